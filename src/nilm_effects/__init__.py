@@ -1,0 +1,1 @@
+"""What decides how well load disaggregation works."""

@@ -1,0 +1,299 @@
+"""The one strict model of the YAML. `config/README.md` explains every key."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from nilm_effects import names
+from nilm_effects.errors import UserError, suggest
+from nilm_effects.models import NETWORKS
+
+THRESHOLDS_W = {
+    "washing_machine": 20.0,
+    "dishwasher": 10.0,
+    "microwave": 200.0,
+    "television": 10.0,
+    "fridge": 50.0,
+    "kettle": 2000.0,
+    "default": 15.0,
+}
+SIMULATED_TERMS = [
+    "occupants",
+    "bedrooms",
+    "appliances_owned",
+    "dwelling_type=semi_detached",
+    "dwelling_type=mid_terrace",
+]
+
+
+def _one_of(valid: list[str], what: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in valid:
+            raise ValueError(f"there is no {what} '{value}'. {suggest(value, valid)}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        nearest = suggest(name, sorted(available_timezones())).partition("Choose")[0]
+        raise ValueError(
+            f"there is no time zone '{name}'. {nearest}Use a name such as Europe/London or UTC."
+        ) from None
+
+
+def _instant(value: object) -> object:
+    if isinstance(value, int | float):
+        raise ValueError(f"{value} is not a date. Write it as 2014-06-01.")
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("a number is needed here, not true or false.")
+    return value
+
+
+T = TypeVar("T")
+Several = Annotated[
+    list[T],
+    BeforeValidator(_as_list),
+    Field(min_length=1),
+    AfterValidator(lambda values: list(dict.fromkeys(values))),
+]
+Whole = Annotated[int, BeforeValidator(_not_boolean)]
+Positive = Annotated[float, BeforeValidator(_not_boolean), Field(gt=0)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Period = Annotated[Positive, Field(ge=0.001, le=31 * 86400)]
+Seed = Annotated[Whole, Field(ge=0, lt=2**31)]
+Label = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$", max_length=100)]
+Appliance = Annotated[str, AfterValidator(names.meter_name)]
+Instant = Annotated[
+    datetime,
+    BeforeValidator(_instant),
+    AfterValidator(lambda t: t.astimezone(UTC) if t.tzinfo else t.replace(tzinfo=UTC)),
+]
+# `all` is stored as None.
+Chosen = Annotated[Several[str] | None, BeforeValidator(lambda v: None if v == "all" else v)]
+Effects = dict[
+    Annotated[str, _one_of(SIMULATED_TERMS, "simulated characteristic")],
+    Annotated[float, Field(gt=-100, le=300)],
+]
+DateOrder = Literal["day_first", "month_first", "year_first"]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: object) -> object:
+        for name in data if isinstance(data, Mapping) else ():
+            if name not in cls.model_fields:
+                raise ValueError(f"unknown key '{name}'. {suggest(str(name), cls.model_fields)}")
+        return data
+
+
+class Cleaning(Strict):
+    """The thresholds of data rules 3 and 4."""
+
+    max_power_w: Positive = 30_000
+    zero_aggregate_is_unknown: bool = True
+    frozen_s: Positive = 3600
+    frozen_readings: Whole = Field(default=30, ge=2)
+    frozen_plug_w: Positive = 500
+    max_fill_s: float = Field(default=120, ge=0, le=86400)
+
+
+class Binning(Strict):
+    period: Period
+    cleaning: Cleaning = Cleaning()
+
+
+class Simulation(Strict):
+    houses: Whole = Field(default=12, ge=1, le=1000)
+    days: Whole = Field(default=28, ge=1, le=3660)
+    period_s: Whole = Field(default=10, ge=1, le=300)
+    seed: Seed = 0
+    use_pct: Effects = {"occupants": 50}
+    background_pct: Effects = {}
+
+
+class Source(Strict):
+    """All that decides which readings a house has."""
+
+    format: Annotated[str, _one_of(["table", "refit", "simulated"], "format")]
+    path: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
+    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    date_order: DateOrder | None = None
+    channels: dict[str, dict[str, str | None]] = {}
+    simulation: Simulation = Simulation()
+
+    @model_validator(mode="after")
+    def _path_fits_format(self) -> Self:
+        if self.format == "simulated" and self.path:
+            raise ValueError(
+                "the simulated format has no `path`. Remove it, or read the files that "
+                "`simulate` wrote with `format: table`."
+            )
+        if self.format != "simulated" and not self.path:
+            raise ValueError(f"the {self.format} format needs a `path` to its files.")
+        if self.format != "simulated" and self.simulation != Simulation():
+            raise ValueError("`simulation` needs `format: simulated`.")
+        return self
+
+
+class Dataset(Source):
+    characteristics: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
+    cleaning: Cleaning = Cleaning()
+
+
+class Split(Strict):
+    """Data rule 7."""
+
+    start: Instant | None = None
+    end: Instant | None = None
+    train_share: Share = 0.67
+    validation_share: Share = 0.15
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.start and self.end and self.start >= self.end:
+            raise ValueError("`start` must come before `end`.")
+        return self
+
+
+class Training(Strict):
+    recipe: Literal["fast", "paper"] = "fast"
+    epochs: Positive | None = None
+    window: Whole = Field(default=99, ge=3, le=1023)
+
+    @model_validator(mode="after")
+    def _has_a_centre(self) -> Self:
+        if self.window % 2 == 0:
+            raise ValueError(f"`window` must be odd, to have a centre. Use {self.window + 1}.")
+        return self
+
+
+class Method(Strict):
+    """The thresholds of the household paper's analysis."""
+
+    ks_alpha: Share = 0.10
+    shapiro_alpha: Share = 0.5
+    log_within: float = Field(default=0.25, ge=0)
+    stepwise_alpha: Share = 0.10
+
+
+class Case(Strict):
+    appliance: Appliance
+    periods: Several[Period]
+    houses: Chosen = None
+
+
+class Published(Strict):
+    kind: Literal["published"]
+    terms: Chosen = None
+    analysis: Method = Method()
+
+
+class Households(Split):
+    kind: Literal["households"]
+    dataset: str
+    houses: Chosen = None
+    terms: Chosen = None
+    cases: list[Case] = Field(min_length=1)
+    models: Several[Annotated[str, _one_of(list(NETWORKS), "model")]] = list(NETWORKS)
+    seeds: Several[Seed] = [0]
+    training: Training = Training()
+    thresholds_w: dict[Appliance, Positive] = {}
+    analysis: Method = Method()
+    compare_with_paper: bool = False
+
+    @model_validator(mode="after")
+    def _window_fits(self) -> Self:
+        for model in self.models:
+            if self.training.window < (least := NETWORKS[model].least_window):
+                raise ValueError(f"{model} needs a `training.window` of {least} or more.")
+        return self
+
+    def houses_of(self, case: Case) -> list[str] | None:
+        return case.houses if "houses" in case.model_fields_set else self.houses
+
+    def threshold_w(self, appliance: str) -> float:
+        """The power above which an appliance is on. A second one of a kind goes by the first."""
+        known = THRESHOLDS_W | self.thresholds_w
+        kind = re.sub(r"_\d+$", "", appliance)
+        found = names.find_meter(appliance, known) or names.find_meter(kind, known)
+        return known[found or "default"]
+
+
+Study = Annotated[Published | Households, Field(discriminator="kind")]
+
+
+class Config(Strict):
+    run: Several[str]
+    datasets: dict[Label, Dataset] = {}
+    studies: dict[Label, Study]
+
+    @model_validator(mode="after")
+    def _names_exist(self) -> Self:
+        for name in self.run:
+            if name not in self.studies:
+                raise ValueError(f"run: there is no study '{name}'. {suggest(name, self.studies)}")
+        for name, study in self.studies.items():
+            if isinstance(study, Households) and study.dataset not in self.datasets:
+                raise ValueError(
+                    f"studies.{name}.dataset: there is no data set '{study.dataset}'. "
+                    + suggest(study.dataset, self.datasets)
+                )
+        return self
+
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def validated(model: type[M], values: Mapping[str, Any], origin: str) -> M:
+    """`values` as a `model`, or an error that names `origin` and each key at fault."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise UserError("\n".join(f"{origin}: {_fault(e)}" for e in error.errors())) from None
+
+
+def _fault(error: Mapping[str, Any]) -> str:
+    path = [str(part) for part in error["loc"] if part != "[key]"]
+    if path[:1] == ["studies"]:
+        del path[2:3]  # Pydantic puts the study's kind into the path
+    match error["type"]:
+        case "value_error":
+            cause = str(error["ctx"]["error"])
+        case "missing":
+            cause = "this key is needed. Add it."
+        case "union_tag_not_found" | "union_tag_invalid":
+            cause = "set `kind` to households or published."
+        case "string_pattern_mismatch":
+            cause = "a name starts with a letter and has only letters, digits, _ and -."
+        case _:
+            cause = f"{error['msg']} (got {error['input']!r:.60})."
+    return f"{'.'.join(path)}: {cause}" if path else cause

@@ -1,0 +1,63 @@
+"""How names of meters, columns and houses are compared and spelt (data rule 9)."""
+
+import re
+from collections.abc import Iterable
+
+AGGREGATE = "aggregate"
+REACTIVE = "aggregate_reactive"
+
+_KINDS = (
+    "aggregate aggregate_reactive bread_maker dishwasher extractor_fan food_mixer fridge_freezer "
+    "hifi kimchi_fridge pond_pump rice_cooker television tumble_dryer washer_dryer "
+    "washing_machine water_purifier"
+)
+_SPELLINGS = {kind.replace("_", ""): kind for kind in _KINDS.split()} | {
+    "mains": AGGREGATE,
+    "total": AGGREGATE,
+    "tv": "television",
+    "refrigerator": "fridge",
+}
+
+
+def key(name: str) -> str:
+    """A name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def snake(name: str) -> str:
+    """`Washing-Machine` and `WashingMachine` become `washing_machine`."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name)
+    return re.sub(r"[\W_]+", "_", words.casefold()).strip("_")
+
+
+def meter_name(name: str) -> str:
+    """Our spelling of a meter's name: `TV 2` becomes `television_2`."""
+    kind = key(name).rstrip("0123456789")
+    if kind not in _SPELLINGS:
+        return snake(name)
+    number = key(name).removeprefix(kind)
+    return f"{_SPELLINGS[kind]}_{number}" if number else _SPELLINGS[kind]
+
+
+def meter_key(name: str) -> str:
+    return key(meter_name(name))
+
+
+def find_meter(name: str, meters: Iterable[str]) -> str | None:
+    return next((meter for meter in meters if meter_key(meter) == meter_key(name)), None)
+
+
+def appliances(meters: Iterable[str]) -> list[str]:
+    return [meter for meter in meters if meter not in (AGGREGATE, REACTIVE)]
+
+
+def house_key(house: str) -> str:
+    """What a house is matched by: `2`, `02`, `2.0` and `House 2` are one house."""
+    text = house.strip().lstrip("'").casefold()
+    numbered = re.fullmatch(r"(?:(?:house|home|building)[ _-]*)?0*(\d+)(?:\.0+)?", text)
+    return numbered[1] if numbered else text
+
+
+def natural(name: str) -> list[str]:
+    """A sort key that puts 2 before 10."""
+    return [part.zfill(30) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
