@@ -1,0 +1,80 @@
+"""Data sets. Each format is a module with the functions of `Format`."""
+
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple, Protocol, cast
+
+import numpy as np
+
+from nilm_effects import names
+from nilm_effects.config import Source
+from nilm_effects.errors import UserError, suggest
+
+SIMULATED_MARK = "SIMULATED.json"
+CHARACTERISTICS_FILE = "houses.csv"
+
+
+class Readings(NamedTuple):
+    """Some rows of a house, in any order. NaN is a meter that says nothing at that instant."""
+
+    time_ns: np.ndarray  # UTC
+    power_w: dict[str, np.ndarray]
+    flagged: int = 0  # rows that the data set marks as doubtful; they are kept
+
+
+class House(NamedTuple):
+    name: str
+    files: list[Path]
+
+
+class Format(Protocol):
+    def houses(self, source: Source) -> list[House]: ...
+
+    def meters(self, source: Source, house: House) -> list[str]: ...
+
+    def read(self, source: Source, house: House) -> Iterator[Readings]: ...
+
+
+def module_of(source: Source) -> str:
+    return f"nilm_effects.datasets.{source.format}"
+
+
+def format_of(source: Source) -> Format:
+    return cast(Format, import_module(module_of(source)))
+
+
+def find_house(name: str, houses: Iterable[House], origin: str) -> House:
+    known = {names.house_key(house.name): house for house in houses}
+    if names.house_key(name) not in known:
+        choices = suggest(name, (house.name for house in known.values()))
+        raise UserError(f"{origin}: there is no house '{name}'. {choices}")
+    return known[names.house_key(name)]
+
+
+def is_simulated(source: Source) -> bool:
+    """Whether the readings are the simulator's, directly or as the files that it wrote."""
+    return source.path is None or simulated_mark(source) is not None
+
+
+def simulated_mark(source: Source) -> Path | None:
+    folders = [source.path if source.path.is_dir() else source.path.parent] if source.path else []
+    return next((mark for folder in folders if (mark := folder / SIMULATED_MARK).exists()), None)
+
+
+def existing_path(source: Source) -> Path:
+    if source.path is None or not source.path.exists():
+        raise UserError(f"{source.path}: there is no such file or folder. Check the path.")
+    return source.path
+
+
+def one_each(houses: list[House]) -> list[House]:
+    """The houses in their natural order, provided that none is there twice."""
+    seen: dict[str, House] = {}
+    for house in houses:
+        first = seen.setdefault(names.house_key(house.name), house)
+        if first is not house:
+            raise UserError(
+                f"{first.files[0]} and {house.files[0]} are both house {house.name}. Remove one."
+            )
+    return sorted(houses, key=lambda house: names.natural(house.name))

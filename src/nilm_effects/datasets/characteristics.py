@@ -1,0 +1,78 @@
+"""What is known of each home: a row per house, a column per characteristic."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from nilm_effects import names
+from nilm_effects.config import Dataset
+from nilm_effects.datasets import CHARACTERISTICS_FILE, format_of, refit
+from nilm_effects.datasets.simulator import homes
+from nilm_effects.errors import UserError, suggest
+from nilm_effects.tables.frames import Sheet
+from nilm_effects.tables.numbers import tidy
+
+
+def file_of(dataset: Dataset) -> Path | None:
+    if dataset.characteristics or dataset.path is None:
+        return dataset.characteristics
+    if (beside := dataset.path / CHARACTERISTICS_FILE).is_file():
+        return beside
+    return refit.HOUSES if dataset.format == "refit" else None
+
+
+def of_dataset(dataset: Dataset, houses: list[str], terms: list[str] | None) -> pd.DataFrame:
+    """The characteristics of these houses; no columns if the data set has none."""
+    if path := file_of(dataset):
+        return read(path, houses, terms)
+    if dataset.format == "simulated":
+        made = [house.name for house in format_of(dataset).houses(dataset)]
+        rows = [homes.characteristics(dataset.simulation, int(house)) for house in made]
+        table = pd.DataFrame(rows, made)
+        return table.loc[houses, _chosen(terms, table.columns, "the simulator")]
+    if terms:
+        raise UserError(
+            f"{dataset.path}: `terms` needs house characteristics, and this data set has none. "
+            "Set `characteristics` to a CSV file with a `house` column."
+        )
+    return pd.DataFrame(index=houses)
+
+
+def read(path: Path, houses: list[str], terms: list[str] | None) -> pd.DataFrame:
+    """Indexed by `houses`. A column is numbers or levels, and NaN where its cell is empty."""
+    sheet = Sheet(path, ["house"])
+    columns = (name for name in sheet.positions if name not in ("house", "simulated"))
+    chosen = _chosen(terms, columns, str(path))
+    numbers = sheet.numbers([name for name in chosen if sheet.looks_numeric(name)])
+    table = pd.DataFrame(
+        {name: numbers[name] if name in numbers else _levels(sheet, name) for name in chosen},
+        sheet.text.index,
+    )
+    table = table.assign(house=sheet.filled("house").map(names.house_key)).drop_duplicates()
+    if len(twice := table.house[table.house.duplicated()]):
+        raise UserError(f"{path}: house {twice.iloc[0]} has two rows that differ. Keep one.")
+    table = table.set_index("house")
+    if absent := [house for house in houses if names.house_key(house) not in table.index]:
+        raise UserError(
+            f"{path}: there is no row for house {', '.join(absent[:20])}. Add one, with empty "
+            "cells for what is unknown."
+        )
+    return table.loc[[names.house_key(house) for house in houses]].set_axis(houses)
+
+
+def _levels(sheet: Sheet, name: str) -> pd.Series:
+    """`Semi-Detached` becomes `semi_detached`, but `A+` and `A`, or `<5` and `>5`, stay apart."""
+    between_words = re.compile(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])")
+    levels = tidy(sheet.cells(name)).to_pylist()
+    return pd.Series([level and between_words.sub("_", level) for level in levels], dtype="str")
+
+
+def _chosen(terms: list[str] | None, columns: Iterable[str], origin: str) -> list[str]:
+    known = {names.key(column): column for column in columns}
+    for term in terms or ():
+        if names.key(term) not in known:
+            choices = suggest(term, known.values())
+            raise UserError(f"{origin}: there is no characteristic '{term}'. {choices}")
+    return list(dict.fromkeys(known[names.key(term)] for term in terms or known))

@@ -1,0 +1,109 @@
+"""Readings from files that have a column of times and a column for each meter."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nilm_effects import names
+from nilm_effects.config import Source
+from nilm_effects.datasets import House, Readings
+from nilm_effects.datasets.local_time import LocalClock
+from nilm_effects.errors import UserError, suggest
+from nilm_effects.tables.numbers import Numbers
+from nilm_effects.tables.reader import Table
+from nilm_effects.tables.times import Times
+
+
+class Layout(NamedTuple):
+    """What one file's columns hold, by position."""
+
+    table: Table
+    time: list[int]  # a stamp, or a date and a time of day
+    meters: dict[str, list[int]]  # several columns are legs, to be summed
+    watts_per_unit: dict[int, float]
+    is_utc: bool = False
+
+
+def renamed(source: Source, house: House, tables: Sequence[Table]) -> dict[str, str | None]:
+    """The config's `channels` for this house, by the key of the column's name."""
+    titles = [title for table in tables for title in table.header]
+    found = {names.key(column): name for column, name in source.channels.get("all", {}).items()}
+    for which, channels in source.channels.items():
+        if names.house_key(which) != names.house_key(house.name):
+            continue
+        for column, name in channels.items():
+            if names.key(column) not in map(names.key, titles):
+                raise UserError(
+                    f"{tables[0].path}: `channels` names the column '{column}', which is not "
+                    f"there. {suggest(column, dict.fromkeys(titles))}"
+                )
+            found[names.key(column)] = name
+    return found
+
+
+def numbered(named: dict[int, str]) -> dict[str, list[int]]:
+    """Columns by meter. A second one of a kind is `kind_2`."""
+    taken = set(map(names.key, named.values()))
+    meters: dict[str, list[int]] = {}
+    for column, kind in named.items():
+        name, count = kind, 1
+        if names.find_meter(kind, meters):
+            while names.key(name) in taken:
+                count += 1
+                name = f"{kind}_{count}"
+        taken.add(names.key(name))
+        meters[name] = [column]
+    return meters
+
+
+def read(source: Source, layouts: Sequence[Layout]) -> Iterator[Readings]:
+    def every_stamp() -> Iterator[pa.Array]:
+        for layout in layouts:
+            yield from (_stamp(cells) for cells in layout.table.chunks(layout.time))
+
+    times = Times(source.date_order, every_stamp)
+    clock = LocalClock(source.timezone)
+    for layout in layouts:
+        for cells, power_w in _rows(layout):
+            stamps = times.parse(cells, layout.table, layout.time[0])
+            is_local = stamps.is_local & (not layout.is_utc)
+            yield clock.to_utc(Readings(stamps.ns, power_w), is_local, layout.table.path)
+    yield from clock.repeated_hours()
+
+
+def _rows(layout: Layout) -> Iterator[tuple[pa.Array, dict[str, np.ndarray]]]:
+    """Chunks of stamps with their meters' power, less the empty rows."""
+    numbers = Numbers(layout.table)
+    columns = [column for legs in layout.meters.values() for column in legs]
+    for chunk in layout.table.chunks(layout.time + columns):
+        stamp = _stamp(chunk[: len(layout.time)])
+        cells = dict(zip(columns, chunk[len(layout.time) :], strict=True))
+        if stamp.null_count:
+            for column, values in cells.items():
+                undated = pc.filter(values, stamp.is_null()).drop_null().to_pylist()
+                # A header whose time column has no title looks like such a row.
+                if value := {str(v).strip() for v in undated} - {"", layout.table.header[column]}:
+                    problem = "has no time in its row. Give the row a time, or remove it."
+                    raise layout.table.fault(column, min(value), problem)
+            cells = {column: pc.filter(c, stamp.is_valid()) for column, c in cells.items()}
+            stamp = stamp.drop_null()
+        if len(stamp):
+            values = numbers.parse(cells)
+            for column, factor in layout.watts_per_unit.items():
+                values[column] = values[column] * factor
+            with np.errstate(over="ignore", invalid="ignore"):  # cleaning removes infinities
+                power_w = {
+                    meter: reduce(np.add, (values[leg] for leg in legs)).astype("float32")
+                    for meter, legs in layout.meters.items()
+                }
+            yield stamp, power_w
+
+
+def _stamp(cells: list[pa.Array]) -> pa.Array:
+    if len(cells) == 1:
+        return cells[0]
+    return pc.binary_join_element_wise(*(part.cast(pa.string()) for part in cells), " ")

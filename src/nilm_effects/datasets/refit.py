@@ -1,0 +1,89 @@
+"""REFIT's first and cleaned releases (Murray, Stankovic and Stankovic, doi:10.1038/sdata.2016.122).
+
+The two tables beside this module hold facts from its readmes. A column that the readmes
+disagree on has no row, and is read only if the config's `channels` names it.
+"""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from nilm_effects import names
+from nilm_effects.config import Source
+from nilm_effects.datasets import House, Readings, columns, existing_path, one_each
+from nilm_effects.errors import UserError
+from nilm_effects.tables.reader import open_table
+
+CHANNELS = Path(__file__).with_name("refit_channels.csv")
+HOUSES = Path(__file__).with_name("refit_houses.csv")
+FILE = re.compile(r"(?P<cleaned>clean_)?house_?(?P<house>\d+)\.csv(\.gz)?", re.I)
+HOW_TO_GET = (
+    "Download the cleaned release of REFIT (CLEAN_REFIT_081116.7z, from the University of "
+    "Strathclyde's research portal) and unpack its CLEAN_HouseN.csv files into {path}."
+)
+ISSUES = "refit_issues"  # 1 where the plugs add up to more than the aggregate
+
+
+def channel_map() -> dict[str, dict[str, str]]:
+    """For each house, the appliance in each column."""
+    with CHANNELS.open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    return {row["house"]: {c: a for c, a in row.items() if a and c != "house"} for row in rows}
+
+
+def houses(source: Source) -> list[House]:
+    path = existing_path(source)
+    files = [path] if path.is_file() else sorted([*path.glob("*"), *path.glob("*/*")])
+    matches = {file: match for file in files if (match := FILE.fullmatch(file.name))}
+    if not matches:
+        raw = any(file.name.upper().startswith("RAW_") for file in files)
+        cause = (
+            "this is REFIT's raw release, with local times, error codes and overlapping parts."
+            if raw
+            else "there is no CLEAN_HouseN.csv or House_N.csv here."
+        )
+        raise UserError(f"{path}: {cause} {HOW_TO_GET.format(path='one folder')}")
+    cleaned = {int(match["house"]) for match in matches.values() if match["cleaned"]}
+    return one_each(
+        [
+            House(str(int(match["house"])), [file])
+            for file, match in matches.items()
+            if match["cleaned"] or int(match["house"]) not in cleaned
+        ]
+    )
+
+
+def meters(source: Source, house: House) -> list[str]:
+    return [meter for meter in _layout(source, house).meters if meter != ISSUES]
+
+
+def read(source: Source, house: House) -> Iterator[Readings]:
+    for chunk in columns.read(source, [_layout(source, house)]):
+        issues = chunk.power_w.pop(ISSUES, None)
+        yield chunk._replace(flagged=0 if issues is None else int((issues == 1).sum()))
+
+
+def _layout(source: Source, house: House) -> columns.Layout:
+    table = open_table(
+        house.files[0],
+        lambda header: {"unix", "aggregate"} <= set(map(names.key, header)),
+        "REFIT's `Unix` and `Aggregate` columns",
+    )
+    channels = channel_map()
+    if house.name not in channels:
+        raise UserError(
+            f"{table.path}: REFIT has no house {house.name}; its houses are 1 to 21 without 14. "
+            "Restore the file's original name."
+        )
+    built_in = {names.key(column): name for column, name in channels[house.name].items()}
+    built_in |= {"aggregate": names.AGGREGATE, "issues": ISSUES}
+    renames = columns.renamed(source, house, [table])
+    keys = [names.key(title) for title in table.header]
+    # Columns that the config names come first, so that they win over the built-in ones.
+    named = {
+        keys.index(column): names.meter_name(name)
+        for column, name in (renames | built_in | renames).items()
+        if name and column in keys
+    }
+    return columns.Layout(table, [keys.index("unix")], columns.numbered(named), {})

@@ -1,0 +1,19 @@
+"""The `simulated` format: the simulator's homes, made when they are read."""
+
+from collections.abc import Iterator
+
+from nilm_effects.config import Source
+from nilm_effects.datasets import House, Readings
+from nilm_effects.datasets.simulator import homes
+
+
+def houses(source: Source) -> list[House]:
+    return [House(str(number + 1), []) for number in range(source.simulation.houses)]
+
+
+def meters(source: Source, house: House) -> list[str]:
+    return homes.METERS
+
+
+def read(source: Source, house: House) -> Iterator[Readings]:
+    return homes.readings(source.simulation, int(house.name))

@@ -1,0 +1,1 @@
+"""Simulated homes, in which the effect of each characteristic is known."""

@@ -1,0 +1,82 @@
+"""A simulated home: its characteristics, and the readings that follow from them."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from nilm_effects.config import Simulation
+from nilm_effects.datasets import Readings
+from nilm_effects.datasets.simulator.appliances import METERED, UNMETERED, fridge, uses
+from nilm_effects.names import AGGREGATE
+
+START_S = 1_401_580_800  # 2014-06-01, UTC
+METERS = [AGGREGATE, *METERED, "fridge"]
+TYPICAL = {"occupants": 2, "bedrooms": 3, "appliances_owned": 30}
+CHUNK_ROWS = 2**18
+
+
+def characteristics(simulation: Simulation, house: int) -> dict[str, Any]:
+    """Independent of one another, and of how many houses there are. Occupants go 1 to 4 in turn."""
+    rng = np.random.default_rng([simulation.seed, house, 0])
+    types = ["detached", "semi_detached", "mid_terrace"]
+    return {
+        "occupants": 1 + (house - 1) % 4,
+        "bedrooms": int(rng.integers(2, 6)),
+        "appliances_owned": int(rng.integers(15, 46)),
+        "dwelling_type": str(rng.choice(types, p=[0.5, 0.3, 0.2])),
+    }
+
+
+def factor(effects_pct: Mapping[str, float], home: Mapping[str, Any]) -> float:
+    """How many times a typical home's use, or background load, this home has."""
+    total = 1.0
+    for term, percent in effects_pct.items():
+        column, _, level = term.partition("=")
+        total *= (1 + percent / 100) ** (
+            home[column] == level if level else home[column] - TYPICAL[column]
+        )
+    return total
+
+
+def readings(simulation: Simulation, house: int) -> Iterator[Readings]:
+    home, days = characteristics(simulation, house), simulation.days
+    use, background = factor(simulation.use_pct, home), factor(simulation.background_pct, home)
+    # Each load has its own stream, so that an effect changes only what it is meant to.
+    rng, *streams = np.random.default_rng([simulation.seed, house, 1]).spawn(20)
+    metered = {
+        name: uses(kind, use * rng.lognormal(0, 0.1), days, streams.pop())
+        for name, kind in METERED.items()
+    } | {"fridge": fridge(days, streams.pop())}
+    unmetered = [uses(kind, background, days, streams.pop()) for kind in UNMETERED.values()]
+    standby_w = rng.uniform(60, 140) * min(background, 20)
+    outages = _gaps(days, rng)
+    plug_gaps = {name: _gaps(days, rng) for name in metered}
+
+    span_s, step_s = days * 86_400, simulation.period_s
+    for first in range(0, span_s, CHUNK_ROWS * step_s):
+        time_s = np.arange(first, min(first + CHUNK_ROWS * step_s, span_s), step_s)
+        time_s = time_s[~_inside(time_s, outages) & (rng.random(len(time_s)) > 0.002)]
+        power_w = {
+            name: trace.at(time_s) * rng.normal(1, 0.01, len(time_s))
+            for name, trace in metered.items()
+        }
+        total_w = standby_w + sum(power_w.values()) + sum(t.at(time_s) for t in unmetered)
+        aggregate_w = np.maximum(total_w + rng.normal(0, 6, len(time_s)), 1)
+        for name, gaps in plug_gaps.items():
+            power_w[name][_inside(time_s, gaps)] = np.nan
+        power_w = {AGGREGATE: aggregate_w} | power_w
+        yield Readings(
+            (START_S + time_s) * 10**9,
+            {meter: np.round(values).astype("float32") for meter, values in power_w.items()},
+        )
+
+
+def _gaps(days: int, rng: np.random.Generator) -> np.ndarray:
+    """The starts and the ends of about one gap a week, of minutes to hours."""
+    starts_s = rng.uniform(0, days * 86_400, rng.poisson(days / 7))
+    return np.sort([starts_s, starts_s + rng.lognormal(np.log(1800), 1, len(starts_s))])
+
+
+def _inside(time_s: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    return np.asarray(gaps[0].searchsorted(time_s) > gaps[1].searchsorted(time_s))

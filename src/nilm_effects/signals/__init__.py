@@ -1,0 +1,1 @@
+"""From readings to the regular series and windows that models see."""

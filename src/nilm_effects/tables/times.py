@@ -1,0 +1,169 @@
+"""Instants from cells: Unix time in any unit, ISO 8601, or a date as a spreadsheet spells it."""
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import date, datetime
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dateutil import parser
+
+from nilm_effects.config import DateOrder
+from nilm_effects.tables.reader import Table
+
+SECOND_NS = 10**9
+_STAMP = (
+    r"(?i)^(?P<date>.+?)(?:(?:[T_]|,? +(?:at )?)(?P<hour>[01]?\d|2[0-4])[:.](?P<minute>[0-5]\d)"
+    r"(?:[:.](?P<second>[0-5]\d(?:[.,]\d+)?))?\s*(?P<half>[AP]\.?M\.?)?"
+    r"\s*(?P<zone>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<ahead_h>\d\d):?(?P<ahead_m>\d\d)?)?)?$"
+)
+_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)?(Z?)$"
+_ORDERS: dict[DateOrder, str] = {
+    "day_first": "d m Y",
+    "month_first": "m d Y",
+    "year_first": "Y m d",
+}
+_NOT_A_TIME = "is not a date and time. Write it as 2014-06-01 13:00:00, or as Unix time."
+
+
+class Stamps(NamedTuple):
+    ns: np.ndarray  # since 1970
+    is_local: np.ndarray  # where the cell gave no offset, so that `ns` is a wall clock's
+
+
+class Times:
+    """Parses one house's stamps, whose files share an order of day and month.
+
+    `scan` yields every stamp of the house. It is called only if that order is in doubt.
+    """
+
+    def __init__(self, order: DateOrder | None, scan: Callable[[], Iterable[pa.Array]]) -> None:
+        self.orders = {order} if order else set(_ORDERS)
+        self.scan = scan
+
+    def parse(self, cells: pa.Array, table: Table, column: int) -> Stamps:
+        """`cells` must hold no nulls."""
+        if pa.types.is_timestamp(cells.type):
+            cells = cells.cast(pa.timestamp("us", cells.type.tz), safe=False)
+            return _stamps(cells.cast(pa.int64()).to_numpy(), 1000, cells.type.tz is None)
+        text = pc.utf8_trim_whitespace(cells.cast(pa.string()))
+        if re.match(_COMPACT, text[0].as_py()):
+            text = pc.replace_substring_regex(text, _COMPACT, r"\1-\2-\3 \4:\5:\6\7")
+            text = pc.replace_substring_regex(text, ":(Z?)$", r"\1")
+        if re.fullmatch(r"[\d.,e+]+", first := text[0].as_py(), re.I) and first.count(".") < 2:
+            return _unix(text, table, column)
+        for zone in (None, "UTC"):
+            try:
+                text[:1].cast(pa.timestamp("ns", zone))  # fails at once, unlike the whole column
+                stamps = text.cast(pa.timestamp("ns", zone))
+            except pa.ArrowInvalid:
+                continue
+            return _stamps(stamps.cast(pa.int64()).to_numpy(), 1, zone is None)
+        return self._spelt(text, table, column)
+
+    def _spelt(self, text: pa.Array, table: Table, column: int) -> Stamps:
+        parts = pc.extract_regex(text, _STAMP)
+        if parts.null_count:
+            raise table.fault(column, pc.filter(text, parts.is_null())[0].as_py(), _NOT_A_TIME)
+
+        def number(field: str) -> np.ndarray:
+            digits = pc.utf8_lpad(pc.replace_substring(parts.field(field), ",", "."), 1, "0")
+            return digits.cast(pa.float64()).to_numpy()
+
+        def has(field: str, pattern: str) -> np.ndarray:
+            found = pc.match_substring_regex(parts.field(field), pattern, ignore_case=True)
+            return found.to_numpy(zero_copy_only=False)
+
+        dates = parts.field("date").dictionary_encode()
+        days = []
+        for position, spelling in enumerate(dates.dictionary.to_pylist()):
+            if len(meanings := self._meanings(spelling)) != 1:
+                cell = text[dates.indices.index(position).as_py()].as_py()
+                raise table.fault(column, cell, self._problem(spelling))
+            days.append((meanings.pop() - date(1970, 1, 1)).days)
+        hour = np.where(
+            has("half", "."), number("hour") % 12 + 12 * has("half", "P"), number("hour")
+        )
+        ahead_m = (60 * number("ahead_h") + number("ahead_m")) * np.where(has("sign", "-"), -1, 1)
+        minutes = 1440 * np.array(days)[dates.indices] + 60 * hour + number("minute") - ahead_m
+        ns = minutes.astype("int64") * 60 * SECOND_NS
+        ns += np.round(number("second") * SECOND_NS).astype("int64")
+        return Stamps(ns, ~(has("zone", ".") | has("sign", ".")))
+
+    def _meanings(self, spelling: str) -> set[date]:
+        """The dates that this can be, given all that the house's other dates rule out."""
+        readings = _dates(spelling)
+        if len({readings[order] for order in self.orders & readings.keys()}) > 1:
+            for cells in self.scan():
+                text = pc.utf8_trim_whitespace(cells.cast(pa.string()))
+                for other in pc.extract_regex(text, _STAMP).field("date").unique().to_pylist():
+                    self.orders = (self.orders & _dates(other or "").keys()) or self.orders
+                if len(self.orders) == 1:
+                    break
+        self.orders = (self.orders & readings.keys()) or self.orders
+        return {readings[order] for order in self.orders & readings.keys()}
+
+    def _problem(self, spelling: str) -> str:
+        if not (readings := _dates(spelling)):
+            return _NOT_A_TIME
+        if possible := sorted(self.orders & readings.keys()):
+            return (
+                "is ambiguous: nothing in the recording says which of day and month comes first. "
+                f"Set `date_order` (or --date-order) to {' or '.join(possible)}."
+            )
+        return (
+            f"is not {' or '.join(sorted(self.orders))}, as `date_order` or the other dates "
+            "require. Spell all of a house's dates one way."
+        )
+
+
+def _dates(spelling: str) -> dict[DateOrder, date]:
+    """What a date means under each order that allows it."""
+    fields = re.split(r"[-/. ]+", spelling.strip(". "))
+    found: dict[DateOrder, date] = {}
+    if all(field.isdecimal() for field in fields):
+        for order, layout in _ORDERS.items():
+            # Two-digit years come first only between dashes.
+            for year in "Yy" if order != "year_first" or "-" in spelling else "Y":
+                try:
+                    codes = " ".join(f"%{code}" for code in layout.replace("Y", year).split())
+                    found[order] = datetime.strptime(" ".join(fields), codes).date()
+                except ValueError:
+                    continue
+        if len(fields[0]) == 4 and "year_first" in found:
+            found = dict.fromkeys(_ORDERS, found["year_first"])
+    elif ":" not in spelling:
+        try:
+            # Two defaults that share no field show up a date that lacks one.
+            one, other = (parser.parse(spelling, default=datetime(2000 + n, n, n)) for n in (1, 3))
+        except (ValueError, OverflowError):
+            return {}
+        if one == other and one.time() == datetime.min.time():
+            found = dict.fromkeys(_ORDERS, one.date())
+    return {order: day for order, day in found.items() if 1700 < day.year < 2260}
+
+
+def _unix(text: pa.Array, table: Table, column: int) -> Stamps:
+    try:
+        values = text.cast(pa.int64()).to_numpy()
+    except pa.ArrowInvalid:
+        # An exponent with few digits is a spreadsheet's rounding, and the time is lost.
+        exact = pc.match_substring_regex(text, r"^(\d+([.,]\d*)?|\d\.\d{7,}[eE]\+?\d\d?)$")
+        if wrong := pc.filter(text, pc.invert(exact)):
+            raise table.fault(column, wrong[0].as_py(), _NOT_A_TIME) from None
+        values = pc.replace_substring(text, ",", ".").cast(pa.float64()).to_numpy()
+    middle = float(np.median(values))
+    unit_ns = next((unit for unit in (10**9, 10**6, 10**3) if middle * unit < 9e18), 1)
+    outside = np.abs(values * float(unit_ns)) >= 9e18
+    if middle * unit_ns < 1e17 or outside.any():
+        cell = text[int(outside.argmax())].as_py()
+        raise table.fault(column, cell, _NOT_A_TIME)
+    if values.dtype.kind == "f":  # a double holds today's time to a microsecond
+        return _stamps(np.round(values * (unit_ns / 1000)).astype("int64"), 1000, False)
+    return _stamps(values, unit_ns, False)
+
+
+def _stamps(values: np.ndarray, unit_ns: int, is_local: bool) -> Stamps:
+    return Stamps(values * unit_ns, np.full(len(values), is_local))
