@@ -1,0 +1,1 @@
+"""The household paper's statistics: tables in, tables out."""
