@@ -1,0 +1,36 @@
+"""The recipes' losses, in the scaled units of the outputs. A NaN target counts for nothing."""
+
+from collections.abc import Callable
+
+from keras import KerasTensor as Tensor
+from keras import ops
+
+Loss = Callable[[Tensor, Tensor], Tensor]
+
+
+def squared_error(target: Tensor, output: Tensor) -> Tensor:
+    return _mean_of_known(lambda target, output: ops.square(output - target), target, output)
+
+
+def error_and_state(threshold: float) -> Loss:
+    """Absolute error, plus a cross-entropy that reads the output's sign as on or off.
+
+    Squared error leaves a few watts of offset while the appliance is off, and absolute error alone
+    lets a rare appliance's output settle at zero. The cross-entropy pushes off rows well below
+    zero, where the floor makes them exactly 0, and keeps pulling on rows above it.
+    """
+
+    def each(target: Tensor, output: Tensor) -> Tensor:
+        on = target > threshold
+        error = ops.where(on, output, ops.relu(output)) - target
+        state = ops.softplus(4 * ops.where(on, -output, output))
+        return ops.abs(error) + 0.02 * ops.square(error) + state
+
+    return lambda target, output: _mean_of_known(each, target, output)
+
+
+def _mean_of_known(loss: Loss, target: Tensor, output: Tensor) -> Tensor:
+    unknown = ops.isnan(target)
+    weight = 1 - ops.cast(unknown, output.dtype)
+    losses = loss(ops.where(unknown, 0.0, target), output)
+    return ops.sum(weight * losses) / ops.maximum(ops.sum(weight), 1.0)
