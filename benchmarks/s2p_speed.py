@@ -1,0 +1,92 @@
+"""Windows a second of our S2P and of stock Keras, in turn in one process, on a simulated house.
+
+    .venv/bin/python benchmarks/s2p_speed.py [--days 120] [--epochs 5] [--repeats 3]
+
+Each side is timed from the series in watts: building and compiling the network, cutting windows,
+training and validating (stock: after each epoch, in batches of 512). Prediction is timed over
+the test rows, again with the cutting. Only windows centred on a known row count as trained on.
+"""
+
+import argparse
+import os
+import time
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from nilm_effects.config import Cleaning, Simulation, Source, Split, Training
+from nilm_effects.datasets import House
+from nilm_effects.datasets.load import load
+from nilm_effects.models import backend
+from nilm_effects.models.batches import batches
+from nilm_effects.models.recipes import Fit, recipe_for
+from nilm_effects.signals.resample import resample
+from nilm_effects.signals.split import Parts, split
+
+WINDOW = 99
+
+
+def simulated_house(days: int) -> Parts:
+    source = Source(format="simulated", simulation=Simulation(days=days))
+    with TemporaryDirectory() as folder:
+        series = resample(load(source, House("2", []), Path(folder, "readings")), 60, Cleaning())
+    return split(series, "washing_machine", Split(), 20)
+
+
+def ours(parts: Parts, epochs: float) -> tuple[float, float]:
+    from nilm_effects.models.training import train
+
+    fit = Fit("s2p", 0, Training(epochs=epochs), 20)
+    drawn = batches(parts.train, fit, recipe_for(fit, int(parts.train.known.sum())))
+    windows = sum(np.count_nonzero(~np.isnan(target_w)) for _, target_w in drawn)
+    began = time.perf_counter()
+    trained = train(fit, parts.train, parts.validation, "ours")
+    fitted = time.perf_counter()
+    rows = len(trained.predict(parts.test))
+    return windows / (fitted - began), rows / (time.perf_counter() - fitted)
+
+
+def stock_keras(parts: Parts, epochs: int) -> tuple[float, float]:
+    import stock
+
+    began = time.perf_counter()
+    (x, y), validation = (
+        (
+            stock.windows((rows.aggregate_w - 1800) / 600, WINDOW)[rows.known],
+            rows.appliance_w[rows.known] / 200,
+        )
+        for rows in (parts.train, parts.validation)
+    )
+    model = stock.s2p(WINDOW)
+    model.compile("adam", "mse", jit_compile=False)
+    model.fit(x, y, batch_size=512, epochs=epochs, validation_data=validation, verbose=0)
+    fitted = time.perf_counter()
+    test = stock.windows((parts.test.aggregate_w - 1800) / 600, WINDOW)
+    rows = len(model.predict(test, batch_size=512, verbose=0))
+    return epochs * len(x) / (fitted - began), rows / (time.perf_counter() - fitted)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--days", type=int, default=120)
+    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    print(backend.start(os.cpu_count() or 1))
+    parts = simulated_house(options.days)
+    ratios = []
+    for _ in range(options.repeats):
+        fast, slow = ours(parts, options.epochs), stock_keras(parts, options.epochs)
+        ratios.append(np.divide(fast, slow))
+        print("windows a second, ours / stock:", end=" ")
+        print(
+            f"training {fast[0]:,.0f} / {slow[0]:,.0f}, prediction {fast[1]:,.0f} / {slow[1]:,.0f}"
+        )
+    training, prediction = (median(column) for column in zip(*ratios, strict=True))
+    print(f"median ratio: training {training:.1f}, prediction {prediction:.1f}")
+
+
+if __name__ == "__main__":
+    main()

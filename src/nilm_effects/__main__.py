@@ -1,0 +1,3 @@
+from nilm_effects.cli import main
+
+main()

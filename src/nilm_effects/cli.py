@@ -1,0 +1,142 @@
+"""The `nilm-effects` command. Each subcommand imports what it needs, so that `--help` is quick."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from nilm_effects.errors import UserError, suggest
+from nilm_effects.files import SHIPPED
+
+app = typer.Typer(
+    help="What decides how well load disaggregation works.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+class Layout(StrEnum):
+    table = "table"
+    refit = "refit"
+
+
+@app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    options_metavar="[SNAKEMAKE FLAGS]",
+)
+def run(context: typer.Context) -> None:
+    """Run the studies into ./results.
+
+    Every flag goes to Snakemake, such as --configfile mine.yaml, --cores 4 or --dry-run.
+    """
+    snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(SHIPPED / "Snakefile")]
+    os.execv(sys.executable, [*snakemake, *context.args])
+
+
+@app.command()
+def resample(
+    path: Annotated[Path, Argument(help="A file, or a data set's folder.")],
+    period: Annotated[float, Option(help="The length of a bin, in seconds.")],
+    format: Annotated[Layout, Option(help="How the files are laid out.")] = Layout.table,
+    house: Annotated[str | None, Option(help="Which house, if there are several.")] = None,
+    timezone: Annotated[str, Option(help="The zone of stamps that have no offset.")] = "UTC",
+    date_order: Annotated[
+        str | None, Option(help="day_first, month_first or year_first, for dates like 03/02/2015.")
+    ] = None,
+) -> None:
+    """Print one cleaned house as CSV."""
+    from tempfile import TemporaryDirectory
+
+    from nilm_effects.config import Binning, Source, validated
+    from nilm_effects.datasets import find_house, format_of
+    from nilm_effects.datasets.load import load
+    from nilm_effects.signals.resample import resample
+
+    options = {"format": format, "path": path, "timezone": timezone, "date_order": date_order}
+    source = validated(Source, options, "options")
+    binning = validated(Binning, {"period": period}, "options")
+    houses = format_of(source).houses(source)
+    if house is None and len(houses) > 1:
+        choices = suggest("", (found.name for found in houses))
+        raise UserError(
+            f"{path}: this holds {len(houses)} houses. Name one with --house. {choices}"
+        )
+    with TemporaryDirectory() as folder:
+        chosen = find_house(house, houses, str(path)) if house else houses[0]
+        readings = load(source, chosen, Path(folder, "readings.arrow"))
+        series = resample(readings, binning.period, binning.cleaning)
+    if series.about["simulated"]:
+        print("These readings are simulated.", file=sys.stderr)
+    series.write_csv(sys.stdout.buffer)
+
+
+@app.command()
+def analyse(
+    scores: Annotated[Path, Argument(help="With house, appliance, period_s, model and mae.")],
+    houses: Annotated[Path, Argument(help="With house and a column for each characteristic.")],
+    out: Annotated[Path, Option(help="The folder for the tables.")],
+    terms: Annotated[
+        list[str] | None, Option(help="The characteristics to test, between commas. [default: all]")
+    ] = None,
+    report: Annotated[bool, Option("--report", help="Also write report.html.")] = False,
+) -> None:
+    """Run the household paper's statistics on scores from any tool."""
+    from nilm_effects.studies.analyse import analyse
+
+    chosen = [term for given in terms or () for term in given.split(",") if term.strip()]
+    for note in analyse(scores, houses, chosen or None, out, report):
+        print(note, file=sys.stderr)
+
+
+@app.command()
+def simulate(
+    out: Annotated[Path, Option(help="A new folder.")] = Path("data/simulated"),
+    format: Annotated[Layout, Option(help="How to lay the files out.")] = Layout.table,
+    houses: Annotated[int | None, Option(help="[default: 12]")] = None,
+    days: Annotated[int | None, Option(help="[default: 28]")] = None,
+    period: Annotated[int | None, Option(help="Seconds between readings. [default: 10]")] = None,
+    seed: Annotated[int | None, Option(help="[default: 0]")] = None,
+    use: Annotated[
+        list[str] | None,
+        Option(
+            metavar="TERM=PERCENT",
+            help="How much more often appliances run, per unit. [default: occupants=50]",
+        ),
+    ] = None,
+    background: Annotated[
+        list[str] | None,
+        Option(metavar="TERM=PERCENT", help="How much more unmetered load there is, per unit."),
+    ] = None,
+) -> None:
+    """Write simulated homes with known effects."""
+    from nilm_effects.config import Simulation, validated
+    from nilm_effects.datasets.simulator.write import write
+
+    options = {"houses": houses, "days": days, "period_s": period, "seed": seed}
+    effects = {"use_pct": _effects(use), "background_pct": _effects(background)}
+    given = {name: value for name, value in (options | effects).items() if value is not None}
+    simulation = validated(Simulation, given, "options")
+    write(simulation, out, format)
+    print(f"Wrote {simulation.houses} simulated homes to {out}.", file=sys.stderr)
+
+
+def _effects(given: list[str] | None) -> dict[str, str] | None:
+    if not given:
+        return None
+    pairs = [effect.rpartition("=") for effect in given]
+    if not all(term for term, _, _ in pairs):
+        raise UserError("options: write an effect as TERM=PERCENT, such as occupants=40.")
+    return {term: percent.rstrip("%") for term, _, percent in pairs}
+
+
+def main() -> None:
+    try:
+        app(prog_name="nilm-effects")
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")

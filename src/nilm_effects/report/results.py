@@ -1,0 +1,38 @@
+"""What the report is told about one study."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from nilm_effects.config import Dataset, Households, Method
+
+
+@dataclass(frozen=True)
+class Run:
+    """How a study that we trained was made."""
+
+    study: Households
+    dataset: Dataset
+    scores: pd.DataFrame  # every column of scores.csv
+    left_out: pd.DataFrame
+    predictions: list[Path]
+
+
+@dataclass(frozen=True)
+class Results:
+    name: str
+    method: Method
+    scores: pd.DataFrame  # as the analysis read them
+    homes: pd.DataFrame
+    tables: dict[str, pd.DataFrame] = field(repr=False)
+    run: Run | None = None
+    is_published: bool = False
+
+    @property
+    def simulated(self) -> bool:
+        return "simulated" in self.scores
+
+    def rows(self, table: str, appliance: str, period_s: float) -> pd.DataFrame:
+        rows = self.tables[table]
+        return rows[(rows.appliance == appliance) & (rows.period_s == period_s)]

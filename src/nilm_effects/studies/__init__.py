@@ -1,0 +1,1 @@
+"""Which jobs a config asks for, and the stages that the rules run."""

@@ -1,0 +1,67 @@
+"""Stage: `provenance.json` and `timings.csv`, which say what made a study's results."""
+
+import json
+import os
+import platform
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nilm_effects.config import Config, Households
+from nilm_effects.datasets import characteristics
+from nilm_effects.datasets.load import sha256
+from nilm_effects.files import PUBLISHED, write_text
+from nilm_effects.signals.series import read_about
+from nilm_effects.studies.code import code_hash
+from nilm_effects.tables.frames import write_csv
+
+LIBRARIES = "nilm-effects snakemake keras tensorflow numpy pandas pyarrow scipy statsmodels".split()
+TIMINGS = ["stage", "job", "model", "seed", "seconds", "peak_mb"]
+
+
+def run(
+    config: Config,
+    predictions: list[Path],
+    times: list[Path],
+    provenance: Path,
+    timings: Path,
+) -> None:
+    (study,) = config.studies.values()
+    if isinstance(study, Households):
+        tables = list(filter(None, [characteristics.file_of(config.datasets[study.dataset])]))
+    else:
+        tables = [PUBLISHED / "mae.csv", PUBLISHED / "houses.csv"]
+    houses = [read_about(path) for path in predictions]
+    rows = [{"job": _job(path)} | json.loads(path.read_bytes()) for path in times]
+    fits: list[dict[str, Any]] = []
+    for path, about in zip(predictions, houses, strict=True):
+        for fit in about["fits"]:
+            rows.append(fit | {"stage": "fit", "job": _job(path)})
+            job = {name: about[name] for name in ("house", "appliance", "period_s")}
+            fits.append(job | {k: v for k, v in fit.items() if k not in ("seconds", "column")})
+
+    installed = {package.name.lower(): package.version for package in metadata.distributions()}
+    record = {
+        "simulated": any(about["simulated"] for about in houses),
+        "config": config.model_dump(mode="json"),
+        "versions": {"python": platform.python_version()}
+        | {name: installed.get(name) for name in LIBRARIES},
+        "code": code_hash(*(f"nilm_effects.studies.{row['stage']}" for row in rows)),
+        "data_sha256": {path.name: sha256(path) for path in tables}
+        | {file: digest for about in houses for file, digest in about["sha256"].items()},
+        "hardware": {
+            "system": platform.platform(),
+            "cpu": platform.machine(),
+            "cores": os.cpu_count(),
+        },
+        "fits": fits,
+    }
+    write_text(provenance, json.dumps(record, indent=2) + "\n")
+    write_csv(pd.DataFrame(rows, columns=TIMINGS), timings)
+
+
+def _job(path: Path) -> str:
+    """A job goes by the folder of its files."""
+    return path.parent.relative_to("results").as_posix()

@@ -1,0 +1,39 @@
+"""Stage: every study's results to `report.html`."""
+
+from pathlib import Path
+
+from nilm_effects.analysis.scores import houses_of, read_scores
+from nilm_effects.config import Dataset, Households, Study
+from nilm_effects.datasets import characteristics
+from nilm_effects.report.page import write_page
+from nilm_effects.report.results import Results, Run
+from nilm_effects.tables.frames import read_csv
+
+TABLES = ("selection", "effects", "steps", "diagnostics", "summary")
+
+
+def run(
+    order: list[str],
+    studies: dict[str, Study],
+    datasets: dict[str, Dataset],
+    waiting: dict[str, str],
+    predictions: list[Path],
+    page: Path,
+) -> None:
+    """Each study's tables are in the folder of its name, beside `page`."""
+    found = []
+    for name in order:
+        study, folder, trained = studies[name], page.parent / name, None
+        if isinstance(study, Households):
+            trained = Run(
+                study,
+                datasets[study.dataset],
+                read_csv(folder / "scores.csv"),
+                read_csv(folder / "left_out.csv"),
+                [path for path in predictions if path.is_relative_to(folder)],
+            )
+        scores = read_scores(folder / "scores.csv")
+        homes = characteristics.read(folder / "houses.csv", houses_of(scores), None)
+        tables = {table: read_csv(folder / f"{table}.csv") for table in TABLES}
+        found.append(Results(name, study.analysis, scores, homes, tables, trained, not trained))
+    write_page(found, waiting, page)

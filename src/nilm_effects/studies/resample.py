@@ -1,0 +1,11 @@
+"""Stage: a house's readings to its cleaned series at one period."""
+
+from pathlib import Path
+
+from nilm_effects.config import Cleaning
+from nilm_effects.datasets.cache import Cache
+from nilm_effects.signals.resample import resample
+
+
+def run(period_s: float, cleaning: Cleaning, readings: Path, series: Path) -> None:
+    resample(Cache(readings), period_s, cleaning).write(series)

@@ -1,0 +1,157 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+
+from nilm_effects.analysis.selection import select
+from nilm_effects.analysis.transform import Transform
+from nilm_effects.config import Method
+
+ARGS = ("analyse", "scores.csv", "houses.csv", "--out", "out")
+
+
+def study(houses=40):
+    """Each occupant adds 50% to the error; the garden does nothing."""
+    rng = np.random.default_rng(1)
+    homes = pd.DataFrame(
+        {
+            "house": range(1, houses + 1),
+            "occupants": rng.integers(1, 6, houses),
+            "garden": rng.choice(["yes", "no"], houses),
+        }
+    )
+    mae = 5 * 1.5**homes.occupants * rng.lognormal(0, 0.2, houses)
+    return homes[["house"]].assign(appliance="kettle", period_s=10, model="mine", mae=mae), homes
+
+
+@pytest.fixture
+def analyse(command):
+    def run(scores, homes, *options, refused=False, **saving):
+        scores.to_csv("scores.csv", index=False, **saving)
+        homes.to_csv("houses.csv", index=False, **saving)
+        if refused:
+            return command.refusal(*ARGS, *options)
+        said = command(*ARGS, *options).err
+        return {"said": said} | {p.stem: pd.read_csv(p) for p in Path("out").glob("*.csv")}
+
+    return run
+
+
+def test_a_planted_effect_is_found_with_scipys_figures(analyse):
+    scores, homes = study()
+    effects = analyse(scores, homes)["effects"].set_index("term")
+    right = stats.linregress(homes.occupants, np.log(scores.mae))
+    assert list(effects.index) == ["intercept", "occupants"]
+    assert effects.coefficient.tolist() == pytest.approx([right.intercept, right.slope])
+    assert effects.p["occupants"] == pytest.approx(right.pvalue)
+    assert effects.effect_pct["occupants"] == pytest.approx(50, abs=5)
+
+
+def test_seeds_are_averaged_and_are_not_extra_houses(analyse):
+    scores, homes = study()
+    seeded = pd.concat(scores.assign(seed=s, mae=scores.mae + d) for s, d in enumerate([-1, 0, 1]))
+    pd.testing.assert_frame_equal(
+        analyse(seeded, homes)["effects"], analyse(scores, homes)["effects"]
+    )
+
+
+def test_untidy_tables_give_the_tidy_result(analyse):
+    scores, homes = study()
+    right = analyse(scores, homes)["effects"]
+    scores = (
+        pd.concat([scores, scores[:2]]).sample(frac=1, random_state=0).assign(appliance="Kettle")
+    )
+    homes = homes.assign(house=homes.house.map("{:02}".format)).rename(columns=str.upper)
+    found = analyse(scores.rename(columns={"period_s": "Period (s)"}), homes, sep=";", decimal=",")
+    pd.testing.assert_frame_equal(found["effects"], right)
+
+
+@pytest.mark.parametrize("power", [-2, 0.5, 3])
+def test_box_cox_coefficients_and_effects_are_on_scipys_scale(analyse, power):
+    scores, homes = study()
+    scores["mae"] = 30 * (np.log(scores.mae) - 1.5) ** (1 / power)
+    found = analyse(scores, homes, "--terms", "occupants")
+    transformed, fitted = stats.boxcox(scores.mae)
+    right = stats.linregress(homes.occupants, transformed)
+    intercept, occupants = found["effects"].itertuples()
+    assert found["diagnostics"].boxcox_lambda[0] == pytest.approx(fitted, abs=1e-4)
+    assert (occupants.transform, occupants.p) == ("boxcox", pytest.approx(right.pvalue, rel=1e-2))
+    assert intercept.coefficient == pytest.approx(right.intercept, rel=1e-3)
+    at_mean, one_more = special.inv_boxcox(transformed.mean() + np.array([0, right.slope]), fitted)
+    assert occupants.effect_pct == pytest.approx(100 * (one_more / at_mean - 1), rel=1e-3)
+
+
+def test_an_untransformed_effect_is_a_share_of_the_mean():
+    assert Transform().effect_pct(2, 10) == pytest.approx(20)
+
+
+def selected(**mae):
+    scores = (
+        pd.DataFrame(mae).rename(str).melt(var_name="model", value_name="mae", ignore_index=False)
+    )
+    table = select(scores.assign(appliance="a", period_s=1).reset_index(names="house"), Method())
+    return table.model[table.selected].item(), table
+
+
+def test_the_mean_votes_only_if_ks_finds_the_samples_alike():
+    # a wins most houses and has the lowest mean; b has the lowest median.
+    a, b = [1, 2, 3, 6, 7, 8, 9], [1.1, 2.1, 3.1, 4, 7.1, 8.1, 20]
+    assert selected(a=a, b=b)[0] == "a"
+    model, table = selected(a=a, b=b, far=range(100, 107))
+    assert (model, table.mean_counts.any()) == ("b", False)
+
+
+def test_a_tied_house_is_nobodys_win():
+    assert selected(a=[1, 2, 3], b=[1, 1, 4])[1].wins.tolist() == [1, 1]
+
+
+def test_too_few_houses_still_get_a_selection_and_a_count(analyse):
+    scores, homes = study()
+    found = analyse(scores[:3], homes.assign(garden=["yes", "no"] * 20), "--report")
+    assert found["selection"].selected.all()
+    assert found["effects"].empty
+    assert "1 more house" in found["said"]
+    assert "1 more house" in Path("out/report.html").read_text()
+
+
+def test_what_is_left_out_is_said(analyse):
+    scores, homes = study()
+    scores.loc[0, "mae"], scores.loc[1, "mae"] = 0, np.nan
+    homes = homes.assign(
+        roof="tile", residents=2 * homes.occupants, garden=homes.garden.mask(homes.house == 7)
+    )
+    found = analyse(scores, homes)
+    for cause in (
+        "MAE of 0",
+        "a score: house 2",
+        "garden: house 7",
+        "every house: roof",
+        "them: residents",
+    ):
+        assert cause in found["said"]
+    assert found["diagnostics"].houses[0] == 38
+
+
+def test_tables_that_contradict_themselves_are_refused(analyse):
+    scores, homes = study()
+    for bad_scores, bad_homes, cause in [
+        (pd.concat([scores, scores[:1].assign(mae=1)]), homes, "two different scores"),
+        (scores.assign(mae=-scores.mae), homes, "line 2"),
+        (scores.drop(columns="model"), homes, "model"),
+        (scores, homes[1:], "no row for house 1"),
+        (scores, pd.concat([homes, homes[:1].assign(occupants=9)]), "two rows"),
+        (scores, homes.astype(str).replace({"occupants": {"5": "5+"}}), "'5+'"),
+    ]:
+        assert cause in analyse(bad_scores, bad_homes, refused=True)
+    assert "Did you mean 'garden'" in analyse(scores, homes, "--terms", "gardn", refused=True)
+
+
+def test_names_stay_text_in_the_page_and_the_tables(analyse):
+    scores, homes = study()
+    found = analyse(scores.assign(model="=1+<script>$x$"), homes, "--report")
+    assert found["selection"].model[0] == "'=1+<script>$x$"
+    page = Path("out/report.html").read_text()
+    assert "<script>" not in page
+    assert "&lt;script&gt;" in page

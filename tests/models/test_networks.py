@@ -1,0 +1,70 @@
+from importlib import import_module
+
+import numpy as np
+import pytest
+import stock
+import tensorflow as tf
+
+from nilm_effects.models import NETWORKS
+from nilm_effects.models.prediction import Predictor, assemble
+from nilm_effects.models.scaling import Scaling
+from nilm_effects.signals.split import Rows
+
+
+def layers(name, window):
+    return import_module(f"nilm_effects.models.{name}").layers(window)
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("s2p", 3_623_449), ("s2s", 447_099), ("dae", 831_801)]
+)
+def test_parameter_counts_are_those_of_nilmtk_contrib(name, count):
+    assert assemble(layers(name, 99), 99).count_params() == count
+
+
+@pytest.mark.parametrize(("window", "run"), [(99, 59), (99, 1), (31, 4), (41, 12)])
+def test_shared_s2p_has_the_outputs_and_gradients_of_the_plain_one(window, run):
+    rng = np.random.default_rng(0)
+    plain, shared = stock.s2p(window), assemble(layers("s2p", window), window + run - 1)
+    weights = [w + rng.normal(0, 0.01, w.shape) for w in plain.get_weights()]
+    runs = rng.normal(size=(3, window + run - 1)).astype("f4")
+    windows = np.lib.stride_tricks.sliding_window_view(runs, window, axis=1).reshape(-1, window, 1)
+    target = rng.normal(size=3 * run).astype("f4")
+
+    found = []
+    for model, inputs in ((plain, windows), (shared, runs)):
+        model.set_weights(weights)
+        with tf.GradientTape() as tape:
+            outputs = tf.reshape(model(inputs), -1)
+            loss = tf.reduce_mean((outputs - target) ** 2)
+        found.append([outputs, *tape.gradient(loss, model.trainable_variables)])
+    for right, ours in zip(*found, strict=True):
+        assert np.linalg.norm(right) > 0
+        assert np.linalg.norm(ours - right) < 1e-3 * np.linalg.norm(right)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_prediction_is_that_of_a_loop_over_each_stretchs_windows(name, monkeypatch):
+    monkeypatch.setattr("nilm_effects.models.prediction.BATCH_RUNS", 2)
+    monkeypatch.setattr("nilm_effects.models.prediction.BATCH_WINDOWS", 50)
+    window = NETWORKS[name].least_window
+    half, network = window // 2, layers(name, window)
+    predict = Predictor(network, NETWORKS[name], window, Scaling(False, 0, 1, 100, 10))
+    one_at_a_time = assemble(network, window)
+    stretches = [np.random.default_rng(n).normal(0, 3, n).astype("f4") for n in (130, 1, 20)]
+
+    right = []
+    for values in stretches:
+        padded, said = np.pad(values, (half, window), "edge"), [[] for _ in values]
+        centres = range(len(values)) if name != "dae" else range(half, len(values) + half, window)
+        outputs = one_at_a_time(np.stack([padded[c : c + window] for c in centres])).numpy()
+        for centre, output in zip(centres, outputs, strict=True):
+            for row, value in enumerate(output, centre - len(output) // 2):
+                if 0 <= row < len(values):
+                    said[row].append(value)
+        right += [100 + 10 * np.mean(row) for row in said]
+
+    bins = np.r_[0:130, 131, 200:220]
+    ours = predict(Rows(bins, np.concatenate(stretches), np.zeros(len(bins))))
+    assert np.ptp(right) > 0.1
+    np.testing.assert_allclose(ours, right, atol=1e-3)

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+
+from nilm_effects import progress
+from nilm_effects.config import Training
+from nilm_effects.errors import UserError
+from nilm_effects.models import NETWORKS, losses
+from nilm_effects.models.batches import batches
+from nilm_effects.models.recipes import Fit, recipe_for
+from nilm_effects.models.training import train
+from nilm_effects.signals.split import Rows
+
+
+def house(rows, seed=0):
+    """A load of 1 kW, on for 8 samples at a time, over a restless background."""
+    rng = np.random.default_rng(seed)
+    on = np.convolve(rng.random(rows) < 0.01, np.ones(8), "same") > 0
+    appliance_w = (1000 * on).astype("f4")
+    return Rows(
+        np.arange(rows), appliance_w + rng.uniform(100, 400, rows).astype("f4"), appliance_w
+    )
+
+
+def fit(model, seed=0, **training):
+    return Fit(model, seed, Training(window=NETWORKS[model].least_window, **training), 20)
+
+
+@pytest.mark.parametrize(
+    ("model", "recipe", "epochs"),
+    [("s2p", "fast", 40), ("s2s", "fast", 20), ("dae", "fast", 5), ("s2p", "paper", 10)],
+)
+def test_a_plain_load_is_learnt(model, recipe, epochs):
+    trained = train(fit(model, recipe=recipe, epochs=epochs), house(3000), house(500, 1), "test")
+    test = house(1000, 2)
+    assert np.abs(trained.predict(test) - test.appliance_w).mean() < 0.5 * test.appliance_w.mean()
+
+
+def test_a_seed_fixes_the_result_and_the_kept_weights_are_the_validated_ones():
+    rows, validation = house(2000), house(500, 1)
+    one, again, other = (
+        train(fit("s2p", s, epochs=3), rows, validation, "test") for s in (0, 0, 1)
+    )
+    assert one.predict(rows).tobytes() == again.predict(rows).tobytes()
+    assert one.predict(rows).tobytes() != other.predict(rows).tobytes()
+
+    # Against a truth of zero, the more that is learnt the worse, so the last weights are not best.
+    never = Rows(validation.bins, validation.aggregate_w, np.zeros(500, "f4"))
+    trained = train(fit("dae", epochs=5), rows, never, "test")
+    assert trained.record["kept_step"] < trained.record["steps"]
+    assert trained.predict(never).mean() == pytest.approx(
+        trained.record["validation_error"], rel=1e-5
+    )
+
+
+def test_a_diverged_training_is_an_error():
+    rows = house(600)
+    rows.aggregate_w[300] = 1e38
+    with pytest.raises(UserError, match="house 9: the training diverged"):
+        train(fit("dae", recipe="paper", epochs=2), rows, house(200), "house 9")
+
+
+def test_long_work_says_how_long_is_left(monkeypatch, capfd):
+    monkeypatch.setattr(progress, "EVERY_S", 0)
+    train(fit("dae", epochs=1), house(256), house(100), "house 9")
+    assert "house 9: 50%, about" in capfd.readouterr().err
+
+
+def targets(rows, spec):
+    recipe = recipe_for(spec, int(rows.known.sum()))
+    return np.concatenate([target_w for _, target_w in batches(rows, spec, recipe)])
+
+
+def test_a_paper_epoch_has_every_known_row_once():
+    values = np.arange(700, dtype="f4")
+    rows = Rows(np.r_[0:300, 400:800], values, np.where(values % 7, values, np.nan))
+    seen = targets(rows, fit("s2p", recipe="paper", epochs=3)).ravel()
+    assert np.array_equal(np.sort(seen[~np.isnan(seen)]), np.repeat(values[rows.known], 3))
+
+
+def test_epochs_count_windows_under_the_fast_recipe():
+    seen = targets(house(1001), fit("s2s", epochs=3))
+    assert (~np.isnan(seen)).any(axis=1).sum() == 3003
+
+
+def test_a_remixed_window_holds_its_target_and_a_real_background():
+    rows, spec = house(2000), fit("s2s", epochs=1)
+    real = {
+        window.tobytes()
+        for window in np.lib.stride_tricks.sliding_window_view(rows.aggregate_w, 77)
+    }
+    aggregate_w, target_w = next(batches(rows, spec, recipe_for(spec, 2000)))
+    whole = ~np.isnan(target_w).any(axis=1)
+    assert 0.25 < np.mean([window.tobytes() in real for window in aggregate_w[whole]]) < 0.75
+    background_w = (aggregate_w - target_w)[whole]
+    assert 99.9 < background_w.min() < background_w.max() < 400.1
+
+
+def test_unknown_targets_add_nothing_to_a_loss():
+    target, output = np.array([[1, np.nan, 0]], "f4"), np.array([[3, 50, 0]], "f4")
+    assert float(losses.squared_error(target, output)) == 2

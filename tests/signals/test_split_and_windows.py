@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nilm_effects.config import Split
+from nilm_effects.signals.series import Series
+from nilm_effects.signals.split import LeftOut, Rows, split
+from nilm_effects.signals.windows import Padded, cut
+
+DAY_S = 86_400
+
+
+def daily(kettle_w):
+    days = np.arange(len(kettle_w))
+    power_w = {"aggregate": days + 100.0, "kettle": np.array(kettle_w, float)}
+    return Series(days * DAY_S * 10**9, power_w, {"period_s": DAY_S})
+
+
+def test_the_span_is_split_by_time_and_validation_by_known_rows():
+    parts = split(daily([50] * 40 + [np.nan] * 27 + [50] * 33), "kettle", Split(), 15)
+    assert parts.train.bins.tolist() == list(range(34))
+    assert parts.validation.bins[parts.validation.known].tolist() == list(range(34, 40))
+    assert parts.test.bins.tolist() == list(range(67, 100))
+
+
+def test_dates_set_the_span_even_where_the_recording_ends_early():
+    parts = split(daily([50] * 100), "kettle", Split(start="1970-01-11", end="1970-04-21"), 15)
+    assert (parts.train.bins[0], parts.test.bins[0], parts.test.bins[-1]) == (10, 77, 99)
+
+
+@pytest.mark.parametrize(
+    ("kettle_w", "reason"),
+    [
+        ([0] * 60 + [50] * 40, "never on"),
+        ([50] * 60 + [np.nan] * 40, "no test rows"),
+        ([np.nan] * 70 + [50] * 30, "no training rows"),
+    ],
+)
+def test_an_appliance_that_cannot_be_scored_has_a_reason(kettle_w, reason):
+    with pytest.raises(LeftOut, match=reason):
+        split(daily(kettle_w), "kettle", Split(), 15)
+
+
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=6), st.sampled_from([3, 9, 15]))
+def test_windows_cover_every_row_and_stay_within_their_stretch(lengths, window):
+    stretch = np.repeat(np.arange(len(lengths)), lengths)
+    padded = Padded(Rows(np.arange(len(stretch)) + stretch, stretch, stretch), window)
+    centred = cut(padded.aggregate_w, padded.positions - window // 2, window)
+    assert (centred == stretch[:, None]).all()
+    for stride in (1, 3, window):
+        starts = padded.covering(stride)
+        assert not np.ptp(cut(padded.aggregate_w, starts, window), axis=1).any()
+        covered = (starts[:, None] + np.arange(window)).ravel()
+        assert np.isin(padded.positions, covered).all()
+    assert len(set(covered)) == len(covered)

@@ -1,0 +1,115 @@
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from nilm_effects import config
+from nilm_effects.errors import UserError
+from nilm_effects.files import SHIPPED
+from nilm_effects.studies.plan import make_plan
+
+SHIPPED_CONFIG = yaml.safe_load((SHIPPED / "config/config.yaml").read_text())
+
+
+@pytest.fixture
+def plan(command):
+    Path("homes").mkdir()
+    Path("homes/2.csv").write_text("time,aggregate,kettle,WashingMachine\n")
+    Path("homes/20.csv").write_text("time,aggregate,washing machine\n")
+    Path("homes/houses.csv").write_text("house,occupants\n2,1\n20,4\n")
+
+    def make(dataset=(), **study):
+        base = {
+            "kind": "households",
+            "dataset": "homes",
+            "cases": [{"appliance": "kettle", "periods": [10]}],
+        }
+        homes = {"format": "table", "path": "homes"} | dict(dataset)
+        values = {"run": ["mine"], "datasets": {"homes": homes}, "studies": {"mine": base | study}}
+        return make_plan(values, "mine.yaml")
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"modles": ["dae"]}, "studies.mine: unknown key 'modles'. Did you mean 'models'"),
+        ({"training": {"epoch": 3}}, "studies.mine.training: unknown key 'epoch'"),
+        ({"models": ["s2pp"]}, "Did you mean 's2p'"),
+        ({"kind": "house"}, "households"),
+        ({"houses": [2, 21]}, "Did you mean '20'"),
+        ({"terms": ["ocupants"]}, "Did you mean 'occupants'"),
+        ({"cases": [{"appliance": "ketle", "periods": [10]}]}, "Did you mean 'kettle'"),
+        ({"cases": [{"appliance": "kettle", "periods": [0]}]}, "cases.0.periods.0"),
+        ({"cases": [{"appliance": "kettle"}]}, "cases.0.periods: this key is needed"),
+        ({"start": "2015-01-01", "end": "2014-01-01"}, "before `end`"),
+        ({"start": 2014}, "not a date"),
+        ({"training": {"window": 51}}, "s2s needs a `training.window` of 77"),
+        ({"thresholds_w": {"ketle": 5}}, "Did you mean 'kettle'"),
+        ({"dataset": {"path": "nowhere"}}, "nowhere: there is no such"),
+        ({"dataset": {"format": "refit", "path": "data/refitt"}}, "refitt: there is no such"),
+        ({"dataset": {"characteristics": "absent.csv"}}, "absent.csv: there is no such"),
+    ],
+)
+def test_bad_config_is_refused_with_the_file_and_the_nearest_value(plan, change, message):
+    with pytest.raises(UserError, match=f"^mine.yaml: .*{re.escape(message)}"):
+        plan(**change)
+
+
+def test_all_houses_means_those_that_meter_the_appliance(plan):
+    cases = [
+        {"appliance": "Washing-Machine", "periods": [60, 60]},
+        {"appliance": "kettle", "periods": [10], "houses": "all"},
+    ]
+    assert plan(houses=[20], cases=cases).jobs["mine"] == [
+        ("20", "washing_machine", 60),
+        ("2", "kettle", 10),
+    ]
+
+
+def test_the_shipped_config_waits_for_refit_and_then_has_the_papers_198_fits(command):
+    values = SHIPPED_CONFIG | {"run": ["refit", "refit_paper"]}
+    assert "data/refit" in make_plan(values, "config.yaml").waiting["refit"]
+    command(
+        "simulate",
+        "--out",
+        "data/refit",
+        "--format",
+        "refit",
+        "--houses",
+        20,
+        "--days",
+        1,
+        "--period",
+        300,
+    )
+    plan = make_plan(values, "config.yaml")
+    assert len(plan.jobs["refit_paper"]) * len(plan.households("refit_paper").models) == 198
+    assert plan.households("refit_paper").training.recipe == "paper"
+
+
+def test_thresholds_go_by_kind(plan):
+    study = plan(thresholds_w={"Kettle": 900}).households("mine")
+    assert [study.threshold_w(a) for a in ("kettle", "washing_machine_2", "sauna")] == [900, 20, 15]
+
+
+def test_every_key_is_documented_with_its_default():
+    manual = (SHIPPED / "config/README.md").read_text()
+    documented = dict(re.findall(r"^\| `(\w+)` \| (.*?) \|", manual, re.M))
+    for model in (
+        "Config",
+        "Dataset",
+        "Cleaning",
+        "Households",
+        "Case",
+        "Training",
+        "Method",
+        "Simulation",
+    ):
+        for key, field in getattr(config, model).model_fields.items():
+            assert key in documented
+            if isinstance(field.default, int | float | str):
+                row = re.compile(rf"^\| `{key}` \| `(.*?)` \|", re.M)
+                assert field.default in map(yaml.safe_load, row.findall(manual)), key

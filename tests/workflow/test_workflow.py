@@ -1,0 +1,220 @@
+"""The whole workflow, through `nilm-effects run`, on a few simulated houses."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+from nilm_effects.files import SHIPPED
+
+STUDY = {
+    "kind": "households",
+    "dataset": "homes",
+    "terms": ["occupants"],
+    "cases": [{"appliance": "washing_machine", "periods": [300]}],
+    "models": ["dae", "s2p"],
+    "training": {"epochs": 3, "window": 31},
+}
+DATA = "my {homes} $HOME 'x'"
+
+
+class Project:
+    """A folder with data, a config and its own copy of the source, which tests may edit."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        for part in ("src", "workflow", "config", "profiles", "data/published"):
+            shutil.copytree(SHIPPED / part, folder / "tool" / part)
+        shutil.copy(SHIPPED / "Snakefile", folder / "tool")
+        self.command("simulate", "--out", DATA, "--houses", "3", "--days", "10", "--period", "60")
+
+    def command(self, *args, succeeds=True):
+        done = subprocess.run(
+            [sys.executable, "-m", "nilm_effects", *args],
+            cwd=self.folder,
+            env=os.environ | {"PYTHONPATH": str(self.folder / "tool/src")},
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        assert (done.returncode == 0) == succeeds, done.stdout
+        assert "Traceback" not in done.stdout
+        return done.stdout
+
+    def run(self, *flags, run=("mine",), cleaning=(), succeeds=True, **study):
+        homes = {"format": "table", "path": DATA, "cleaning": dict(cleaning)}
+        values = {
+            "run": list(run),
+            "datasets": {"homes": homes},
+            "studies": {"mine": STUDY | study},
+        }
+        (self.folder / "mine.yaml").write_text(yaml.safe_dump(values))
+        return self.command("run", *flags, "--configfile", "mine.yaml", succeeds=succeeds)
+
+    def would_run(self, **changes):
+        """The number of jobs of each rule, less those that always follow."""
+        rules = pd.Series(
+            re.findall(r"^(?:local)?rule (\w+):", self.run("--dry-run", **changes), re.M)
+        )
+        return (
+            rules[~rules.isin(["all", "provenance", "check", "checked"])].value_counts().to_dict()
+        )
+
+    def fits(self):
+        return {p.name: p.stat().st_mtime_ns for p in self.folder.glob("results/_cache/fits/*")}
+
+    def table(self, name):
+        return pd.read_csv(self.folder / f"results/mine/{name}.csv")
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("project"))
+    project.run()
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    """The finished project, put back as it was after the test."""
+    shutil.copytree(finished.folder, tmp_path / "before")
+    yield finished
+    shutil.rmtree(finished.folder)
+    (tmp_path / "before").rename(finished.folder)
+
+
+def test_a_study_writes_its_tables_and_a_report_that_say_simulated(finished):
+    scores = finished.table("scores")
+    assert len(scores) == 6
+    assert scores.groupby("house").mean_power.nunique().eq(1).all()
+    for name in ("scores", "selection", "effects", "diagnostics", "steps"):
+        assert finished.table(name).simulated.all()
+    assert finished.table("timings").stage.value_counts()[["load", "fit"]].tolist() == [3, 6]
+    provenance = json.loads((finished.folder / "results/mine/provenance.json").read_text())
+    assert len(provenance["data_sha256"]) == 4
+    assert provenance["config"]["studies"]["mine"]["training"]["recipe"] == "fast"
+    page = (finished.folder / "results/report.html").read_text()
+    assert "These homes are simulated" in page
+    assert page.count("<img") == 2
+
+
+def test_a_second_run_has_nothing_to_do_and_a_fresh_one_gives_the_same_bytes(project):
+    def written():
+        files = [*project.folder.glob("results/mine/*.*"), project.folder / "results/report.html"]
+        return {path.name: path.read_bytes() for path in files if path.name != "timings.csv"}
+
+    assert "Nothing to be done" in project.run()
+    before = written()
+    shutil.rmtree(project.folder / "results")
+    project.run()
+    assert written() == before
+
+
+ANALYSIS = {"describe": 1, "select": 1, "regress": 1, "report": 1}
+SCORING = ANALYSIS | {"score": 1}
+
+
+def test_a_changed_setting_reruns_just_what_depends_on_it(project):
+    more = [{"appliance": "washing_machine", "periods": [300, 600]}]
+    assert project.would_run(cases=more) == SCORING | {"resample": 3, "train": 3}
+    assert project.would_run(terms=["bedrooms"]) == {"describe": 1, "regress": 1, "report": 1}
+    assert project.would_run(houses=[1, 2]) == SCORING
+    assert project.would_run(train_share=0.5) == SCORING | {"train": 3}
+    assert project.would_run(cleaning={"max_fill_s": 600}) == SCORING | {"resample": 3, "train": 3}
+    assert "train" not in project.would_run(run=["published", "mine"])
+
+
+def test_changed_code_reruns_just_what_depends_on_it(project):
+    def after(module, addition):
+        with (project.folder / "tool/src/nilm_effects" / module).open("a") as file:
+            file.write(addition)
+        return project.would_run()
+
+    assert after("models/training.py", "# a comment\n") == {}
+    assert after("models/s2s.py", "EDITED = True\n") == {}
+    assert after("report/page.html.j2", "<p>edited</p>") == {"report": 1}
+    assert after("report/figures.py", "EDITED = True\n") == {"report": 1}
+    assert after("analysis/stepwise.py", "EDITED = True\n") == {"regress": 1, "report": 1}
+    assert after("metrics.py", "EDITED = True\n") == SCORING
+    assert after("models/batches.py", "EDITED = True\n") == SCORING | {"train": 3}
+
+
+def test_new_cases_and_seeds_train_only_what_is_new(project):
+    fits, scores = project.fits(), project.table("scores")
+    cases = [{"appliance": "dishwasher", "periods": [300], "houses": [1]}, *STUDY["cases"]]
+    project.run(cases=cases, models=["dae"], seeds=[0, 1])
+    assert fits.items() <= project.fits().items()
+    assert len(project.fits()) == len(fits) + 5
+    kept = project.table("scores").query("appliance == 'washing_machine' and seed == 0")
+    assert kept.mae.tolist() == scores.query("model == 'dae'").mae.tolist()
+
+
+def test_test_rows_never_steer_training_and_a_changed_file_reruns_its_house(project):
+    def records():
+        return json.loads((project.folder / "results/mine/provenance.json").read_text())["fits"]
+
+    before, scores, path = records(), project.table("scores"), project.folder / DATA / "2.csv"
+    readings = pd.read_csv(path)
+    readings.loc[readings.time > "2014-06-08", ["aggregate", "washing_machine"]] += 500
+    readings.to_csv(path, index=False)
+    os.utime(path, (0, 0))
+    assert project.would_run() == SCORING | {"load": 1, "resample": 1, "train": 1}
+    project.run()
+    assert records() == before
+    assert (project.table("scores").mae != scores.mae).tolist() == (scores.house == 2).tolist()
+
+
+def test_an_appliance_that_cannot_be_scored_is_left_out_with_its_reason(project):
+    for house, change in (
+        (1, lambda t: t.drop(columns="washing_machine")),
+        (2, lambda t: t.assign(washing_machine=0)),
+    ):
+        path = project.folder / DATA / f"{house}.csv"
+        change(pd.read_csv(path)).to_csv(path, index=False)
+    project.run(houses=[1, 2, 3])
+    assert set(project.table("scores").house) == {3}
+    page = (project.folder / "results/report.html").read_text()
+    for reason in ("does not meter it", "never on", "Add at least 2 more houses"):
+        assert reason in page
+
+
+def test_bad_config_or_data_stops_the_run_before_any_training(project):
+    fits = project.fits()
+    assert "mine.yaml: studies.mine: unknown key 'seed'" in project.run(seed=1, succeeds=False)
+    assert "run from 2014-06-01 to 2014-06-10" in project.run(start="2020-01-01", succeeds=False)
+    with (project.folder / DATA / "3.csv").open("a") as file:
+        file.write("2014-06-11 00:00:00,lots,0,0,0,0,0\n")
+    assert "'lots' in column 'aggregate'" in project.run("--keep-going", seeds=[5], succeeds=False)
+    assert project.fits() == fits
+
+
+def test_the_published_study_stands_beside_the_paper_and_refit_waits(project):
+    assert "'refit' is waiting for its data" in project.run(run=["published", "refit"])
+    page = (project.folder / "results/report.html").read_text()
+    for text in ("refit is waiting", "base 2", "+74%", "+123%"):
+        assert text in page
+
+
+def test_the_demo_recovers_its_planted_effect(tmp_path):
+    Project(tmp_path).command("run")
+    effects = pd.read_csv(tmp_path / "results/demo_households/effects.csv", index_col="term")
+    shipped = yaml.safe_load((SHIPPED / "config/config.yaml").read_text())
+    planted = shipped["datasets"]["demo"]["simulation"]["use_pct"]["occupants"]
+    assert effects.p["occupants"] < 0.01
+    assert effects.effect_pct["occupants"] == pytest.approx(planted, rel=0.4)
+
+
+def test_only_training_imports_keras():
+    modules = [
+        f"nilm_effects.studies.{path.stem}"
+        for path in Path(SHIPPED, "src/nilm_effects/studies").glob("*.py")
+    ]
+    check = f"import sys, nilm_effects.cli, {', '.join(modules)}; sys.exit('keras' in sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)

@@ -1,0 +1,51 @@
+SCORES = "results/{study}/scores.csv"  # from `score` or from `published`
+
+
+rule describe:
+    input:
+        scores=SCORES,
+    output:
+        houses="results/{study}/houses.csv",
+        timing="results/{study}/jobs/describe.json",
+    log:
+        "results/_logs/describe/{study}.log",
+    params:
+        settings=wiring.describe,
+    shell:
+        "{STAGE} describe {params.settings:q} --log {log} --timing {output.timing}"
+        " --scores {input.scores} --houses {output.houses}"
+
+
+rule select:
+    input:
+        scores=SCORES,
+    output:
+        selection="results/{study}/selection.csv",
+        timing="results/{study}/jobs/select.json",
+    log:
+        "results/_logs/select/{study}.log",
+    params:
+        settings=wiring.select,
+    shell:
+        "{STAGE} select {params.settings:q} --log {log} --timing {output.timing}"
+        " --scores {input.scores} --selection {output.selection}"
+
+
+rule regress:
+    input:
+        scores=SCORES,
+        houses=rules.describe.output.houses,
+        selection=rules.select.output.selection,
+    output:
+        effects="results/{study}/effects.csv",
+        steps="results/{study}/steps.csv",
+        diagnostics="results/{study}/diagnostics.csv",
+        summary="results/{study}/summary.csv",
+        timing="results/{study}/jobs/regress.json",
+    log:
+        "results/_logs/regress/{study}.log",
+    params:
+        settings=wiring.regress,
+    shell:
+        "{STAGE} regress {params.settings:q} --log {log} --timing {output.timing}"
+        " --scores {input.scores} --houses {input.houses} --selection {input.selection}"

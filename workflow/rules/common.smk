@@ -1,0 +1,36 @@
+import shlex
+import sys
+
+from nilm_effects.errors import UserError
+from nilm_effects.studies.plan import make_plan
+from nilm_effects.studies.wiring import Wiring
+
+STAGE = f"{shlex.quote(sys.executable)} -m nilm_effects.studies"
+
+try:
+    origins = workflow.overwrite_configfiles or workflow.configfiles
+    plan = make_plan(config, ", ".join(map(os.path.relpath, origins)))
+except UserError as error:
+    raise WorkflowError(str(error)) from None
+
+wiring = Wiring(plan)
+
+for study, step in plan.waiting.items():
+    print(f"The study '{study}' is waiting for its data. {step}", file=sys.stderr)
+
+
+wildcard_constraints:
+    study="[A-Za-z][^/]*",
+    dataset="[^/]+",
+    house="[^/]+",
+    appliance="[^/]+",
+    period="[^/]+",
+
+
+def each_job(*patterns):
+    """An input function: these files of every job in the study."""
+    return lambda w: [path for pattern in patterns for path in wiring.paths(pattern, w.study)]
+
+
+def one_of(studies):
+    return "|".join(studies) or "(?!)"

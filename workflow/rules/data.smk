@@ -1,0 +1,49 @@
+rule load:
+    output:
+        readings="results/_cache/data/{dataset}/{house}/readings.arrow",
+        timing="results/_cache/data/{dataset}/{house}/load.json",
+    log:
+        "results/_logs/load/{dataset}/{house}.log",
+    params:
+        settings=wiring.load,
+    shell:
+        "{STAGE} load {params.settings:q} --log {log} --timing {output.timing}"
+        " --readings {output.readings}"
+
+
+rule resample:
+    input:
+        readings=rules.load.output.readings,
+    output:
+        series="results/_cache/data/{dataset}/{house}/{period}/series.parquet",
+        timing="results/_cache/data/{dataset}/{house}/{period}/resample.json",
+    log:
+        "results/_logs/resample/{dataset}/{house}/{period}.log",
+    params:
+        settings=wiring.resample,
+    shell:
+        "{STAGE} resample {params.settings:q} --log {log} --timing {output.timing}"
+        " --readings {input.readings} --series {output.series}"
+
+
+rule check:
+    input:
+        series=each_job(rules.resample.output.series),
+    output:
+        timing="results/{study}/jobs/check.json",
+    log:
+        "results/_logs/check/{study}.log",
+    params:
+        settings=wiring.check,
+    shell:
+        "{STAGE} check {params.settings:q} --log {log} --timing {output.timing}"
+        " --series {input.series}"
+
+
+# No training starts until the data of every study has passed.
+rule checked:
+    input:
+        expand(rules.check.output.timing, study=wiring.trained),
+    output:
+        touch("results/_cache/checked"),
+    localrule: True

@@ -1,0 +1,49 @@
+rule train:
+    input:
+        series=lambda w: wiring.path(rules.resample.output.series, w.study, wiring.job(w)),
+        gate=ancient(rules.checked.output[0]),
+    output:
+        predictions="results/{study}/jobs/{house}/{appliance}/{period}/predictions.parquet",
+        timing="results/{study}/jobs/{house}/{appliance}/{period}/train.json",
+    log:
+        "results/_logs/train/{study}/{house}/{appliance}/{period}.log",
+    threads: 4  # or every core, where there are fewer
+    params:
+        settings=wiring.train,
+    shell:
+        "{STAGE} train {params.settings:q} --log {log} --timing {output.timing}"
+        " --threads {threads} --store results/_cache/fits"
+        " --series {input.series} --predictions {output.predictions}"
+
+
+rule score:
+    input:
+        predictions=each_job(rules.train.output.predictions),
+    output:
+        scores="results/{study}/scores.csv",
+        left_out="results/{study}/left_out.csv",
+        timing="results/{study}/jobs/score.json",
+    log:
+        "results/_logs/score/{study}.log",
+    wildcard_constraints:
+        study=one_of(wiring.trained),
+    params:
+        settings=wiring.score,
+    shell:
+        "{STAGE} score {params.settings:q} --log {log} --timing {output.timing}"
+        " --predictions {input.predictions} --scores {output.scores} --left_out {output.left_out}"
+
+
+rule published:
+    output:
+        scores="results/{study}/scores.csv",
+        timing="results/{study}/jobs/score.json",
+    log:
+        "results/_logs/published/{study}.log",
+    wildcard_constraints:
+        study=one_of(study for study in wiring.studies if study not in wiring.trained),
+    params:
+        settings=wiring.published,
+    shell:
+        "{STAGE} published {params.settings:q} --log {log} --timing {output.timing}"
+        " --scores {output.scores}"
