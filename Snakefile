@@ -1,4 +1,4 @@
-"""files -> readings -> regular series -> predictions -> scores -> effects -> report"""
+# files -> readings -> regular series -> predictions -> scores -> effects -> report
 
 
 configfile: os.path.join(workflow.basedir, "config", "config.yaml")
@@ -16,3 +16,5 @@ rule all:
     input:
         rules.report.output.page,
         expand(rules.provenance.output, study=wiring.studies),
+    message:
+        "The report is in {input[0]}"

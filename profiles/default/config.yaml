@@ -1,4 +1,5 @@
 cores: all
+quiet: [host, reason]
 rerun-incomplete: true
 scheduler: greedy
 show-failed-logs: true

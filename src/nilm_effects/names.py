@@ -1,6 +1,7 @@
 """How names of meters, columns and houses are compared and spelt (data rule 9)."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 AGGREGATE = "aggregate"
@@ -19,15 +20,20 @@ _SPELLINGS = {kind.replace("_", ""): kind for kind in _KINDS.split()} | {
 }
 
 
+def fold(name: str) -> str:
+    """A name without case, and with one encoding for each accented or wide letter."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def key(name: str) -> str:
     """A name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", fold(name))
 
 
 def snake(name: str) -> str:
     """`Washing-Machine` and `WashingMachine` become `washing_machine`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name)
-    return re.sub(r"[\W_]+", "_", words.casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", fold(words)).strip("_")
 
 
 def meter_name(name: str) -> str:
@@ -53,7 +59,7 @@ def appliances(meters: Iterable[str]) -> list[str]:
 
 def house_key(house: str) -> str:
     """What a house is matched by: `2`, `02`, `2.0` and `House 2` are one house."""
-    text = house.strip().lstrip("'").casefold()
+    text = fold(house).strip().lstrip("'")
     numbered = re.fullmatch(r"(?:(?:house|home|building)[ _-]*)?0*(\d+)(?:\.0+)?", text)
     return numbered[1] if numbered else text
 

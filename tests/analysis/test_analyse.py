@@ -120,14 +120,17 @@ def test_what_is_left_out_is_said(analyse):
     scores, homes = study()
     scores.loc[0, "mae"], scores.loc[1, "mae"] = 0, np.nan
     homes = homes.assign(
-        roof="tile", residents=2 * homes.occupants, garden=homes.garden.mask(homes.house == 7)
+        roof="tile",
+        floor=None,
+        residents=2 * homes.occupants,
+        garden=homes.garden.mask(homes.house == 7),
     )
     found = analyse(scores, homes)
     for cause in (
         "MAE of 0",
         "a score: house 2",
         "garden: house 7",
-        "every house: roof",
+        "every house: roof, floor",
         "them: residents",
     ):
         assert cause in found["said"]

@@ -36,6 +36,7 @@ SAME = {
     ),
     "spaces": text(sep=" , "),
     "title, mark and empty rows": "\ufeffMy meter\n\n" + text().replace("\n", "\r\n,,\r\n\r\n"),
+    "remarks": text().replace("\n", ",checked\n").replace("checked", "Remarks", 1),
     "joined files": text() + text(),
     "other names": text("Timestamp,Mains (W),KETTLE"),
     "kilowatts": text("time,total [kW],kettle_kw", number=lambda v: f"{v / 1000:g}"),

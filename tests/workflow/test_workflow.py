@@ -60,12 +60,9 @@ class Project:
 
     def would_run(self, **changes):
         """The number of jobs of each rule, less those that always follow."""
-        rules = pd.Series(
-            re.findall(r"^(?:local)?rule (\w+):", self.run("--dry-run", **changes), re.M)
-        )
-        return (
-            rules[~rules.isin(["all", "provenance", "check", "checked"])].value_counts().to_dict()
-        )
+        counts = re.findall(r"^([a-z]+) +(\d+)$", self.run("--dry-run", **changes), re.M)
+        always = ("all", "total", "provenance", "check", "checked")
+        return {rule: int(count) for rule, count in counts if rule not in always}
 
     def fits(self):
         return {p.name: p.stat().st_mtime_ns for p in self.folder.glob("results/_cache/fits/*")}

@@ -11,6 +11,8 @@ rule describe:
         "results/_logs/describe/{study}.log",
     params:
         settings=wiring.describe,
+    message:
+        "Describing the houses of {wildcards.study}"
     shell:
         "{STAGE} describe {params.settings:q} --log {log} --timing {output.timing}"
         " --scores {input.scores} --houses {output.houses}"
@@ -26,6 +28,8 @@ rule select:
         "results/_logs/select/{study}.log",
     params:
         settings=wiring.select,
+    message:
+        "Selecting models for {wildcards.study}"
     shell:
         "{STAGE} select {params.settings:q} --log {log} --timing {output.timing}"
         " --scores {input.scores} --selection {output.selection}"
@@ -46,6 +50,8 @@ rule regress:
         "results/_logs/regress/{study}.log",
     params:
         settings=wiring.regress,
+    message:
+        "Regressing {wildcards.study}"
     shell:
         "{STAGE} regress {params.settings:q} --log {log} --timing {output.timing}"
         " --scores {input.scores} --houses {input.houses} --selection {input.selection}"

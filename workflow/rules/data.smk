@@ -6,6 +6,8 @@ rule load:
         "results/_logs/load/{dataset}/{house}.log",
     params:
         settings=wiring.load,
+    message:
+        "Reading house {wildcards.house} of {wildcards.dataset}"
     shell:
         "{STAGE} load {params.settings:q} --log {log} --timing {output.timing}"
         " --readings {output.readings}"
@@ -21,6 +23,8 @@ rule resample:
         "results/_logs/resample/{dataset}/{house}/{period}.log",
     params:
         settings=wiring.resample,
+    message:
+        "Resampling house {wildcards.house} of {wildcards.dataset} to {wildcards.period} s"
     shell:
         "{STAGE} resample {params.settings:q} --log {log} --timing {output.timing}"
         " --readings {input.readings} --series {output.series}"
@@ -35,6 +39,8 @@ rule check:
         "results/_logs/check/{study}.log",
     params:
         settings=wiring.check,
+    message:
+        "Checking the data of {wildcards.study}"
     shell:
         "{STAGE} check {params.settings:q} --log {log} --timing {output.timing}"
         " --series {input.series}"
@@ -47,3 +53,5 @@ rule checked:
     output:
         touch("results/_cache/checked"),
     localrule: True
+    message:
+        "The data is fit to train on"

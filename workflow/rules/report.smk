@@ -5,7 +5,10 @@ rule provenance:
             rules.load.output.timing, rules.resample.output.timing, rules.train.output.timing
         ),
         check=lambda w: [rules.check.output.timing] if w.study in wiring.trained else [],
-        analysis=[rule.output.timing for rule in (rules.score, rules.describe, rules.select, rules.regress)],
+        analysis=[
+            step.output.timing
+            for step in (rules.score, rules.describe, rules.select, rules.regress)
+        ],
     output:
         provenance="results/{study}/provenance.json",
         timings="results/{study}/timings.csv",
@@ -13,6 +16,8 @@ rule provenance:
         "results/_logs/provenance/{study}.log",
     params:
         settings=wiring.provenance,
+    message:
+        "Recording how {wildcards.study} was made"
     shell:
         "{STAGE} provenance {params.settings:q} --log {log} --predictions {input.predictions}"
         " --times {input.jobs} {input.check} {input.analysis}"
@@ -34,6 +39,8 @@ rule report:
         "results/_logs/report.log",
     params:
         settings=wiring.report,
+    message:
+        "Writing the report"
     shell:
         "{STAGE} report {params.settings:q} --log {log}"
         " --predictions {input.predictions} --page {output.page}"

@@ -10,6 +10,8 @@ rule train:
     threads: 4  # or every core, where there are fewer
     params:
         settings=wiring.train,
+    message:
+        "Training {wildcards.study}: house {wildcards.house}, {wildcards.appliance} at {wildcards.period} s"
     shell:
         "{STAGE} train {params.settings:q} --log {log} --timing {output.timing}"
         " --threads {threads} --store results/_cache/fits"
@@ -29,6 +31,8 @@ rule score:
         study=one_of(wiring.trained),
     params:
         settings=wiring.score,
+    message:
+        "Scoring {wildcards.study}"
     shell:
         "{STAGE} score {params.settings:q} --log {log} --timing {output.timing}"
         " --predictions {input.predictions} --scores {output.scores} --left_out {output.left_out}"
@@ -44,6 +48,8 @@ rule published:
         study=one_of(study for study in wiring.studies if study not in wiring.trained),
     params:
         settings=wiring.published,
+    message:
+        "Reading the paper's scores"
     shell:
         "{STAGE} published {params.settings:q} --log {log} --timing {output.timing}"
         " --scores {output.scores}"

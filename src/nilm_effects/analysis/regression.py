@@ -47,7 +47,9 @@ def regress(
             outcome.notes.append(
                 f"Left out of the selection, for lack of a model's score: {_houses(partial)}."
             )
-        if model is not None:
+        if model is None:
+            outcome.notes.append("No selection: no house has a score for every model.")
+        else:
             _regress_case(usable(mae[model], homes, outcome.notes), homes, method, outcome)
         about = case | {"model": model, "response": "mae"}
         rows["diagnostics"].append(about | outcome.diagnostics | {"note": " ".join(outcome.notes)})
@@ -64,10 +66,11 @@ def regress(
 
 def usable(mae: pd.Series, homes: pd.DataFrame, notes: list[str]) -> pd.Series:
     """The scores of the houses that a regression can use."""
-    for what, values in [("a score", mae), *homes.loc[mae.index].items()]:
+    homes = homes.loc[mae.index].dropna(axis=1, how="all")  # such a column is not tested
+    for what, values in [("a score", mae), *homes.items()]:
         if len(lacking := mae.index[values.isna()]):
             notes.append(f"Left out of the regression, for lack of {what}: {_houses(lacking)}.")
-    return mae[mae.notna() & homes.loc[mae.index].notna().all(axis=1)]
+    return mae[mae.notna() & homes.notna().all(axis=1)]
 
 
 def _regress_case(mae: pd.Series, homes: pd.DataFrame, method: Method, out: Outcome) -> None:
@@ -121,7 +124,7 @@ def _terms(homes: pd.DataFrame, notes: list[str]) -> pd.DataFrame | None:
         )
         return None
     if constant:
-        notes.append(f"Not tested, being the same in every house: {', '.join(constant)}.")
+        notes.append(f"Not tested, being empty or the same in every house: {', '.join(constant)}.")
     if twins:
         notes.append(f"Not tested, as other terms determine them: {', '.join(twins)}.")
     return terms.drop(columns=twins) if len(terms.columns) else None

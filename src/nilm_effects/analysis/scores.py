@@ -23,7 +23,7 @@ def read_scores(path: Path) -> pd.DataFrame:
     for column, spelt, key in (
         ("house", str, names.house_key),
         ("appliance", names.meter_name, names.key),
-        ("model", str.casefold, str),
+        ("model", names.fold, str),
     ):
         spellings = sheet.filled(column).map(spelt)
         scores[column] = spellings.groupby(spellings.map(key)).transform("first")

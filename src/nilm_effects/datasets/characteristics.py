@@ -66,7 +66,9 @@ def _levels(sheet: Sheet, name: str) -> pd.Series:
     """`Semi-Detached` becomes `semi_detached`, but `A+` and `A`, or `<5` and `>5`, stay apart."""
     between_words = re.compile(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])")
     levels = tidy(sheet.cells(name)).to_pylist()
-    return pd.Series([level and between_words.sub("_", level) for level in levels], dtype="str")
+    return pd.Series(
+        [level and between_words.sub("_", names.fold(level)) for level in levels], dtype="str"
+    )
 
 
 def _chosen(terms: list[str] | None, columns: Iterable[str], origin: str) -> list[str]:

@@ -19,6 +19,7 @@ from nilm_effects.tables.reader import Table, open_table
 
 SUFFIX = re.compile(r"\.((csv|tsv)(\.gz)?|parquet)$", re.I)
 TIME_TITLES = ("unix", "unixtime", "timestamp", "datetime", "time", "date")  # best first
+NOT_METERS = re.compile(r"(note|remark|comment|issue|flag)s?|status|index|id|unnamed\d*")
 UNIT = re.compile(r"(?:\s*[(\[]|[ _])(w|watts?|kw|utc|k?wh)[)\]]?$", re.I)
 LEG = re.compile(rf"{names.AGGREGATE}_\d+")
 
@@ -80,7 +81,9 @@ def _layout(
     named = {
         column: spellings.setdefault(names.key(title), title)
         for column, title in enumerate(titles)
-        if title and names.key(title) not in TIME_TITLES
+        if title
+        and names.key(title) not in TIME_TITLES
+        and not NOT_METERS.fullmatch(names.key(title))
     }
     if "house" in named.values():
         raise UserError(

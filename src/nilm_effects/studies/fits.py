@@ -5,6 +5,7 @@ keeps that job from training again what it, or another study, has trained alread
 """
 
 import hashlib
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from pydantic_core import to_json
 
 from nilm_effects.models import backend
 from nilm_effects.models.recipes import Fit
+from nilm_effects.progress import duration
 from nilm_effects.signals.series import Series, read_series
 from nilm_effects.signals.split import Parts
 from nilm_effects.studies.code import code_hash
@@ -32,6 +34,8 @@ def fitted(
         trained = train(fit, parts.train, parts.validation, label)
         predicted_w = trained.predict(parts.test)
         record = trained.record | hardware | {"seconds": round(time.monotonic() - began, 2)}
+        took = duration(record["seconds"])
+        print(f"{label}: trained on the {hardware['device'].upper()} in {took}", file=sys.stderr)
         Series(parts.test.bins, {"predicted": predicted_w}, record).write(path)
     stored = read_series(path)
     return stored.power_w["predicted"], stored.about

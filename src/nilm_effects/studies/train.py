@@ -36,7 +36,8 @@ def run(
     power_w = {"aggregate": test.aggregate_w[known], "truth": test.appliance_w[known]}
     for fit in (Fit(model, seed, training, threshold_w) for model in models for seed in seeds):
         column = f"{fit.model}.{fit.seed}"
-        label = f"house {about['house']}, {appliance} at {about['period_s']:g} s, {column}"
+        label = f"house {about['house']}, {appliance} at {about['period_s']:g} s, {fit.model}"
+        label += f" seed {fit.seed}" * (len(seeds) > 1)
         label = f"simulated {label}" if about["simulated"] else label
         predicted_w, record = fitted(fit, parts, store, threads, label)
         power_w[column] = predicted_w[known]

@@ -38,7 +38,7 @@ class Table:
 
     def fault(self, column: int, value: object, problem: str) -> UserError:
         """An error about one cell."""
-        line = self._line_of(column, str(value).strip())
+        line = self._line_of(column, str(value).strip().lower())
         place = f"{self.path}, line {line}" if line else str(self.path)
         return UserError(f"{place}: {value!r:.80} in column '{self.header[column]}' {problem}")
 
@@ -99,7 +99,7 @@ class Table:
         with _open_text(self.path) as file:
             rows = csv.reader(file, delimiter=self.delimiter)
             for cells in rows:
-                if cells[column:] and cells[column].strip() == value:
+                if cells[column:] and cells[column].strip().lower() == value:
                     return rows.line_num
         return None
 
