@@ -43,7 +43,7 @@ def run(context: typer.Context) -> None:
 def resample(
     path: Annotated[Path, Argument(help="A file, or a data set's folder.")],
     period: Annotated[float, Option(help="The length of a bin, in seconds.")],
-    format: Annotated[Layout, Option(help="How the files are laid out.")] = Layout.table,
+    format: Annotated[str, Option(help="How the files are laid out, as in the config.")] = "table",
     house: Annotated[str | None, Option(help="Which house, if there are several.")] = None,
     timezone: Annotated[str, Option(help="The zone of stamps that have no offset.")] = "UTC",
     date_order: Annotated[

@@ -22,6 +22,7 @@ from nilm_effects import names
 from nilm_effects.errors import UserError, suggest
 from nilm_effects.models import NETWORKS
 
+FORMATS = ["table", "refit", "simulated"]  # each is a module in `datasets`
 THRESHOLDS_W = {
     "washing_machine": 20.0,
     "dishwasher": 10.0,
@@ -143,7 +144,7 @@ class Simulation(Strict):
 class Source(Strict):
     """All that decides which readings a house has."""
 
-    format: Annotated[str, _one_of(["table", "refit", "simulated"], "format")]
+    format: Annotated[str, _one_of(FORMATS, "format")]
     path: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
     date_order: DateOrder | None = None

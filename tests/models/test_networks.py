@@ -35,7 +35,7 @@ def test_shared_s2p_has_the_outputs_and_gradients_of_the_plain_one(window, run):
     for model, inputs in ((plain, windows), (shared, runs)):
         model.set_weights(weights)
         with tf.GradientTape() as tape:
-            outputs = tf.reshape(model(inputs), -1)
+            outputs = tf.reshape(model(inputs), [-1])
             loss = tf.reduce_mean((outputs - target) ** 2)
         found.append([outputs, *tape.gradient(loss, model.trainable_variables)])
     for right, ours in zip(*found, strict=True):

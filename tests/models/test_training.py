@@ -98,3 +98,11 @@ def test_a_remixed_window_holds_its_target_and_a_real_background():
 def test_unknown_targets_add_nothing_to_a_loss():
     target, output = np.array([[1, np.nan, 0]], "f4"), np.array([[3, 50, 0]], "f4")
     assert float(losses.squared_error(target, output)) == 2
+
+
+@pytest.mark.parametrize("model", ["s2s", "s2p"])
+def test_a_rare_activation_is_drawn_often_and_at_every_place(model):
+    appliance_w = np.where(np.arange(20_000) % 4000 == 2000, 1000, 0).astype("f4")
+    on = targets(Rows(np.arange(20_000), appliance_w + 100, appliance_w), fit(model, epochs=20)) > 0
+    assert on.any(axis=1).mean() == pytest.approx(0.5, abs=0.05)
+    assert on.sum(axis=0).min() > 0.5 * on.sum(axis=0).mean()

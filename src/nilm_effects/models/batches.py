@@ -9,6 +9,10 @@ from nilm_effects.models.recipes import Fit, Recipe
 from nilm_effects.signals.split import Rows
 from nilm_effects.signals.windows import Padded, cut
 
+ON_ROWS = 0.05  # the share of a batch's rows that should be on,
+ON_SHARES = (0.15, 0.5)  # by drawing between these shares of its runs around one that is
+REMIX_SHARE = 0.5  # of the runs, given another time's background load
+
 Batch = tuple[np.ndarray, np.ndarray]  # aggregate and target; a NaN target does not count
 
 
@@ -56,17 +60,25 @@ def _draws(
     length, size = padded.window + recipe.run - 1, recipe.batch
     unknown = np.isnan(padded.appliance_w)
     known, on = np.flatnonzero(~unknown), np.flatnonzero(padded.appliance_w > threshold_w)
+    reach = (recipe.run if recipe.run > 1 else padded.window) // 2
+    near = on.searchsorted(on + reach, "right") - on.searchsorted(on - reach)
+    on_share = np.clip(ON_ROWS * (2 * reach + 1) / near.mean(), *ON_SHARES)
     # A run may be remixed, or lend its background, only if all of it was measured.
     unknown_before = np.r_[0, np.cumsum(unknown)]
     is_whole = unknown_before[length:] == unknown_before[:-length]
     whole = np.flatnonzero(is_whole)
     while True:
-        rows = np.where(
-            rng.random(size) < recipe.on_share, rng.choice(on, size), rng.choice(known, size)
+        # The on row may fall anywhere among the run's targets, and the first window is centred on
+        # a known row, so that it stays within one stretch.
+        around_on = rng.choice(on, size) + rng.integers(-reach, reach + 1, size) - recipe.run // 2
+        firsts = np.where(
+            rng.random(size) < on_share,
+            known.searchsorted(around_on),
+            rng.integers(len(known), size=size),
         )
-        starts = np.maximum(rows - padded.half - rng.integers(recipe.run, size=size), 0)
+        starts = known[np.minimum(firsts, len(known) - 1)] - padded.half
         aggregate_w, appliance_w = _cut(padded, starts, length)
-        remixed = (rng.random(size) < recipe.remix_share) & is_whole[starts]
+        remixed = (rng.random(size) < REMIX_SHARE) & is_whole[starts]
         if remixed.any():
             other_w, other_appliance_w = _cut(padded, rng.choice(whole, remixed.sum()), length)
             background_w = np.maximum(other_w - other_appliance_w, np.minimum(other_w, 0))

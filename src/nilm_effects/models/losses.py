@@ -17,13 +17,14 @@ def error_and_state(threshold: float) -> Loss:
 
     Squared error leaves a few watts of offset while the appliance is off, and absolute error alone
     lets a rare appliance's output settle at zero. The cross-entropy pushes off rows well below
-    zero, where the floor makes them exactly 0, and keeps pulling on rows above it.
+    zero, where the floor makes them exactly 0, and keeps pulling on rows above it. It is capped
+    for off rows, or it would outweigh the error and hold every doubtful activation near zero.
     """
 
     def each(target: Tensor, output: Tensor) -> Tensor:
         on = target > threshold
         error = ops.where(on, output, ops.relu(output)) - target
-        state = ops.softplus(4 * ops.where(on, -output, output))
+        state = ops.softplus(4 * ops.where(on, -output, ops.minimum(output, 0.25)))
         return ops.abs(error) + 0.02 * ops.square(error) + state
 
     return lambda target, output: _mean_of_known(each, target, output)

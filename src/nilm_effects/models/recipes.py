@@ -23,8 +23,6 @@ class Recipe:
     run: int  # neighbouring windows in a run
     steps_per_validation: int
     learning_rate: float
-    on_share: float = 0  # of the runs, drawn where the appliance is on
-    remix_share: float = 0  # of the runs, given another time's background load
 
     @property
     def steps(self) -> int:
@@ -38,9 +36,10 @@ def recipe_for(fit: Fit, rows: int) -> Recipe:
         windows = ceil((epochs or 200) * rows)
         return Recipe("paper", windows, 512, 1, ceil(rows / 512), learning_rate=0.001)
 
-    batch, run, steps = (32, 59, 1500) if NETWORKS[fit.model].predicts_centre else (64, 1, 8000)
+    batch, run, steps = (64, 59, 1000) if NETWORKS[fit.model].predicts_centre else (64, 1, 8000)
     windows = ceil(epochs * rows) if epochs else steps * batch * run
-    fifth = ceil(windows / (batch * run) / 5)
+    # A short training gains more from more steps than from larger ones.
+    batch = min(batch, max(8, windows // (run * 100)))
     return Recipe(
-        "fast", windows, batch, run, fifth, learning_rate=0.002, on_share=0.3, remix_share=0.5
+        "fast", windows, batch, run, ceil(windows / (batch * run) / 5), learning_rate=0.002
     )
