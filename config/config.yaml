@@ -7,7 +7,7 @@ datasets:
   demo:
     format: simulated
     simulation:
-      houses: 12
+      houses: 8
       days: 42
       period_s: 30
       use_pct: {occupants: 60} # the planted effect: each occupant adds 60% more uses
@@ -26,8 +26,8 @@ studies:
     dataset: demo
     terms: [occupants, bedrooms, appliances_owned]
     cases:
-      - {appliance: washing_machine, periods: [120]}
-    training: {epochs: 2}
+      - {appliance: dishwasher, periods: [120]}
+    training: {epochs: 4}
 
   # The household paper, retrained from the readings.
   refit: &refit

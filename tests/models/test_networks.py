@@ -1,5 +1,6 @@
 from importlib import import_module
 
+import keras
 import numpy as np
 import pytest
 import stock
@@ -12,6 +13,7 @@ from nilm_effects.signals.split import Rows
 
 
 def layers(name, window):
+    keras.utils.set_random_seed(0)
     return import_module(f"nilm_effects.models.{name}").layers(window)
 
 
@@ -25,6 +27,7 @@ def test_parameter_counts_are_those_of_nilmtk_contrib(name, count):
 @pytest.mark.parametrize(("window", "run"), [(99, 59), (99, 1), (31, 4), (41, 12)])
 def test_shared_s2p_has_the_outputs_and_gradients_of_the_plain_one(window, run):
     rng = np.random.default_rng(0)
+    keras.utils.set_random_seed(0)
     plain, shared = stock.s2p(window), assemble(layers("s2p", window), window + run - 1)
     weights = [w + rng.normal(0, 0.01, w.shape) for w in plain.get_weights()]
     runs = rng.normal(size=(3, window + run - 1)).astype("f4")
@@ -66,5 +69,5 @@ def test_prediction_is_that_of_a_loop_over_each_stretchs_windows(name, monkeypat
 
     bins = np.r_[0:130, 131, 200:220]
     ours = predict(Rows(bins, np.concatenate(stretches), np.zeros(len(bins))))
-    assert np.ptp(right) > 0.1
-    np.testing.assert_allclose(ours, right, atol=1e-3)
+    assert np.ptp(right) > 0.02
+    np.testing.assert_allclose(ours, right, atol=1e-4, rtol=0)

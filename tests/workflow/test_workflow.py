@@ -61,7 +61,7 @@ class Project:
     def would_run(self, **changes):
         """The number of jobs of each rule, less those that always follow."""
         counts = re.findall(r"^([a-z]+) +(\d+)$", self.run("--dry-run", **changes), re.M)
-        always = ("all", "total", "provenance", "check", "checked")
+        always = ("all", "total", "provenance", "check")
         return {rule: int(count) for rule, count in counts if rule not in always}
 
     def fits(self):
@@ -190,6 +190,11 @@ def test_bad_config_or_data_stops_the_run_before_any_training(project):
         file.write("2014-06-11 00:00:00,lots,0,0,0,0,0\n")
     assert "'lots' in column 'aggregate'" in project.run("--keep-going", seeds=[5], succeeds=False)
     assert project.fits() == fits
+
+    # What was asked for in the failed run is not forgotten once the data is mended.
+    path = project.folder / DATA / "3.csv"
+    path.write_text(path.read_text().replace("lots", "500"))
+    assert project.would_run(seeds=[5])["train"] == 3
 
 
 def test_the_published_study_stands_beside_the_paper_and_refit_waits(project):

@@ -25,6 +25,7 @@ wildcard_constraints:
     house="[^/]+",
     appliance="[^/]+",
     period="[^/]+",
+    key="[0-9a-f]+",
 
 
 def each_job(*patterns):

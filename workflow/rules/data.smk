@@ -1,9 +1,11 @@
+# These go first, so that one study's bad data is found before another study trains.
 rule load:
     output:
         readings="results/_cache/data/{dataset}/{house}/readings.arrow",
         timing="results/_cache/data/{dataset}/{house}/load.json",
     log:
         "results/_logs/load/{dataset}/{house}.log",
+    priority: 1
     params:
         settings=wiring.load,
     message:
@@ -21,6 +23,7 @@ rule resample:
         timing="results/_cache/data/{dataset}/{house}/{period}/resample.json",
     log:
         "results/_logs/resample/{dataset}/{house}/{period}.log",
+    priority: 1
     params:
         settings=wiring.resample,
     message:
@@ -37,6 +40,7 @@ rule check:
         timing="results/{study}/jobs/check.json",
     log:
         "results/_logs/check/{study}.log",
+    priority: 1
     params:
         settings=wiring.check,
     message:
@@ -44,14 +48,3 @@ rule check:
     shell:
         "{STAGE} check {params.settings:q} --log {log} --timing {output.timing}"
         " --series {input.series}"
-
-
-# No training starts until the data of every study has passed.
-rule checked:
-    input:
-        expand(rules.check.output.timing, study=wiring.trained),
-    output:
-        touch("results/_cache/checked"),
-    localrule: True
-    message:
-        "The data is fit to train on"

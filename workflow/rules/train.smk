@@ -1,12 +1,16 @@
+# `ancient` holds training back until the study's data has passed, without rerunning it whenever
+# the check reruns. But Snakemake then overlooks every change to this job and those after it, except
+# a missing file. So the outputs are named by a key of all that decides them, and `score` depends on
+# the check itself.
 rule train:
     input:
         series=lambda w: wiring.path(rules.resample.output.series, w.study, wiring.job(w)),
-        gate=ancient(rules.checked.output[0]),
+        check=ancient(str(rules.check.output.timing)),  # a copy, as `ancient` marks its argument
     output:
-        predictions="results/{study}/jobs/{house}/{appliance}/{period}/predictions.parquet",
-        timing="results/{study}/jobs/{house}/{appliance}/{period}/train.json",
+        predictions="results/{study}/jobs/{house}/{appliance}/{period}/{key}.parquet",
+        timing="results/{study}/jobs/{house}/{appliance}/{period}/{key}.json",
     log:
-        "results/_logs/train/{study}/{house}/{appliance}/{period}.log",
+        "results/_logs/train/{study}/{house}/{appliance}/{period}/{key}.log",
     threads: 4  # or every core, where there are fewer
     params:
         settings=wiring.train,
@@ -21,6 +25,7 @@ rule train:
 rule score:
     input:
         predictions=each_job(rules.train.output.predictions),
+        check=rules.check.output.timing,
     output:
         scores="results/{study}/scores.csv",
         left_out="results/{study}/left_out.csv",

@@ -9,6 +9,7 @@ import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from pydantic import BaseModel
@@ -27,9 +28,7 @@ def slug(name: str | float) -> str:
     text = name if isinstance(name, str) else f"{name:.12g}"
     if re.fullmatch(r"[a-z0-9][a-z0-9_.]{0,60}", text):
         return text
-    return (
-        f"{re.sub('[^A-Za-z0-9]', '', text)[:40]}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
-    )
+    return f"{re.sub('[^A-Za-z0-9]', '', text)[:40]}-{_digest(text)}"
 
 
 def _slugs(job: Job) -> tuple[str, str, str]:
@@ -49,6 +48,21 @@ class Wiring:
             for dataset, houses in plan.houses.items()
             for name, house in houses.items()
         }
+        self._wildcards = {
+            (study, job): self._name(study, job)
+            for study in self.trained
+            for job in plan.jobs[study]
+        }
+
+    def _name(self, study: str, job: Job) -> SimpleNamespace:
+        """A training job's wildcards. Its `key` covers its own settings and all before them."""
+        house, appliance, period = _slugs(job)
+        dataset = self.plan.households(study).dataset
+        w = SimpleNamespace(
+            study=study, dataset=dataset, house=house, appliance=appliance, period=period
+        )
+        w.key = _digest([self.load(w), self.resample(w), self.train(w)])
+        return w
 
     def paths(self, pattern: str, study: str) -> list[str]:
         """`pattern` filled in for each of a study's jobs, without repeats."""
@@ -56,11 +70,7 @@ class Wiring:
         return list(dict.fromkeys(found))
 
     def path(self, pattern: str, study: str, job: Job) -> str:
-        house, appliance, period = _slugs(job)
-        dataset = self.plan.households(study).dataset
-        return str(pattern).format(
-            study=study, dataset=dataset, house=house, appliance=appliance, period=period
-        )
+        return str(pattern).format(**vars(self._wildcards[study, job]))
 
     def job(self, w: Any) -> Job:
         return self._jobs[w.study, w.house, w.appliance, w.period]
@@ -155,8 +165,12 @@ class Wiring:
 def _settings(stage: str, modules: Iterable[str] = (), stamp: object = None, **values: Any) -> str:
     """`stamp` is whatever else must rerun the job when it changes."""
     code = code_hash(f"nilm_effects.studies.{stage}", *modules)
-    values["rerun_on"] = [code, hashlib.sha256(json.dumps(stamp).encode()).hexdigest()[:16]]
+    values["rerun_on"] = [code, _digest(stamp)]
     return json.dumps(to_jsonable_python(values), sort_keys=True)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]
 
 
 def _only(model: type[BaseModel], values: BaseModel) -> dict[str, Any]:
