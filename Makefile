@@ -7,7 +7,7 @@ READY := .venv/ready
 .PHONY: all setup test lint lock
 
 all: $(READY)
-	$(BIN)/snakemake --cores all $(ARGS)
+	$(BIN)/nilm-effects run --cores all $(ARGS)
 
 setup: $(READY)
 

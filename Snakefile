@@ -15,7 +15,10 @@ rule all:
     default_target: True
     input:
         rules.report.output.page,
-        expand([*rules.regress.input, *rules.regress.output], study=wiring.studies),
+        expand(
+            [*rules.describe.output, *rules.regress.input, *rules.regress.output],
+            study=wiring.studies,
+        ),
         expand(rules.provenance.output, study=wiring.studies),
     message:
         "The report is in {input[0]}"

@@ -113,3 +113,15 @@ def test_every_key_is_documented_with_its_default():
             if isinstance(field.default, int | float | str):
                 row = re.compile(rf"^\| `{key}` \| `(.*?)` \|", re.M)
                 assert field.default in map(yaml.safe_load, row.findall(manual)), key
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(None, "Check the path"), ("run: [a\nb: c", "line 2"), ("a: 2015-02-30", "day"), ("", "keys")],
+)
+def test_a_config_that_cannot_be_read_is_named(command, content, cause):
+    if content is not None:
+        Path("mine.yaml").write_text(content)
+    message = command.refusal("run", "--configfile", "mine.yaml", "--cores", 1)
+    assert "mine.yaml" in message
+    assert cause in message

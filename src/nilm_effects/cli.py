@@ -1,5 +1,6 @@
 """The `nilm-effects` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import argparse
 import os
 import sys
 from enum import StrEnum
@@ -35,8 +36,27 @@ def run(context: typer.Context) -> None:
 
     Every flag goes to Snakemake, such as --configfile mine.yaml, --cores 4 or --dry-run.
     """
+    flags = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    flags.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
+    for path in flags.parse_known_args(context.args)[0].configfile:
+        _require_yaml(path)
     snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(SHIPPED / "Snakefile")]
     os.execv(sys.executable, [*snakemake, *context.args])
+
+
+def _require_yaml(path: Path) -> None:
+    """Snakemake's own complaints name neither the file nor the line."""
+    import yaml
+
+    try:
+        with path.open("rb") as file:
+            values = yaml.safe_load(file)
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}. Check the path.") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise UserError(f"{path}: this is not valid YAML. Mend it:\n{error}") from None
+    if not isinstance(values, dict):
+        raise UserError(f"{path}: a config holds keys, such as `run: [published]`. Add them.")
 
 
 @app.command()

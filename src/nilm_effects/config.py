@@ -43,9 +43,9 @@ SIMULATED_TERMS = [
 
 def _one_of(valid: list[str], what: str) -> AfterValidator:
     def check(value: str) -> str:
-        if value not in valid:
+        if value.lower() not in valid:
             raise ValueError(f"there is no {what} '{value}'. {suggest(value, valid)}")
-        return value
+        return value.lower()
 
     return AfterValidator(check)
 
@@ -86,7 +86,10 @@ Several = Annotated[
 Whole = Annotated[int, BeforeValidator(_not_boolean)]
 Positive = Annotated[float, BeforeValidator(_not_boolean), Field(gt=0)]
 Share = Annotated[float, Field(gt=0, lt=1)]
-Period = Annotated[Positive, Field(ge=0.001, le=31 * 86400)]
+# Nine digits, so that a period is the same number after a path or a table has held it.
+Period = Annotated[
+    Positive, Field(ge=0.001, le=31 * 86400), AfterValidator(lambda s: float(f"{s:.9g}"))
+]
 Seed = Annotated[Whole, Field(ge=0, lt=2**31)]
 Label = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$", max_length=100)]
 Appliance = Annotated[str, AfterValidator(names.meter_name)]

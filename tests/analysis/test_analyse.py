@@ -107,6 +107,12 @@ def test_a_tied_house_is_nobodys_win():
     assert selected(a=[1, 2, 3], b=[1, 1, 4])[1].wins.tolist() == [1, 1]
 
 
+def test_a_row_is_not_taken_for_the_header_by_its_first_cell(analyse):
+    scores, homes = study()
+    scores = scores.assign(model="model")[["model", "house", "appliance", "period_s", "mae"]]
+    assert analyse(scores, homes)["selection"].houses[0] == 40
+
+
 def test_too_few_houses_still_get_a_selection_and_a_count(analyse):
     scores, homes = study()
     found = analyse(scores[:3], homes.assign(garden=["yes", "no"] * 20), "--report")

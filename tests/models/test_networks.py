@@ -9,7 +9,7 @@ import tensorflow as tf
 from nilm_effects.models import NETWORKS
 from nilm_effects.models.prediction import Predictor, assemble
 from nilm_effects.models.scaling import Scaling
-from nilm_effects.signals.split import Rows
+from nilm_effects.signals.rows import Rows
 
 
 def layers(name, window):

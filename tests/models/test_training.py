@@ -8,7 +8,7 @@ from nilm_effects.models import NETWORKS, losses
 from nilm_effects.models.batches import batches
 from nilm_effects.models.recipes import Fit, recipe_for
 from nilm_effects.models.training import train
-from nilm_effects.signals.split import Rows
+from nilm_effects.signals.rows import Rows
 
 
 def house(rows, seed=0):

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nilm_effects.config import Split
+from nilm_effects.signals.rows import Rows
 from nilm_effects.signals.series import Series
-from nilm_effects.signals.split import LeftOut, Rows, split
+from nilm_effects.signals.split import LeftOut, split
 from nilm_effects.signals.windows import Padded, cut
 
 DAY_S = 86_400

@@ -136,6 +136,7 @@ def test_changed_code_reruns_just_what_depends_on_it(project):
 
     assert after("models/training.py", "# a comment\n") == {}
     assert after("models/s2s.py", "EDITED = True\n") == {}
+    assert after("models/__init__.py", "NETWORKS['new'] = NETWORKS['dae']\n") == {}
     assert after("report/page.html.j2", "<p>edited</p>") == {"report": 1}
     assert after("report/figures.py", "EDITED = True\n") == {"report": 1}
     assert after("analysis/stepwise.py", "EDITED = True\n") == {"regress": 1, "report": 1}
@@ -180,6 +181,13 @@ def test_an_appliance_that_cannot_be_scored_is_left_out_with_its_reason(project)
     page = (project.folder / "results/report.html").read_text()
     for reason in ("does not meter it", "never on", "Add at least 2 more houses"):
         assert reason in page
+
+
+def test_a_category_stays_one_where_the_studys_houses_have_numbers(project):
+    rows = ["house,built", "1,1988", "2,1988", "3,2005", "4,old", "5,old", "6,new", "7,new"]
+    (project.folder / DATA / "houses.csv").write_text("\n".join(rows))
+    project.run(terms="all")
+    assert project.table("steps").terms[0] == "built=2005"
 
 
 def test_bad_config_or_data_stops_the_run_before_any_training(project):

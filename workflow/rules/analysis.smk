@@ -6,6 +6,7 @@ rule describe:
         scores=SCORES,
     output:
         houses="results/{study}/houses.csv",
+        homes="results/{study}/jobs/homes.parquet",
         timing="results/{study}/jobs/describe.json",
     log:
         "results/_logs/describe/{study}.log",
@@ -15,7 +16,7 @@ rule describe:
         "Describing the houses of {wildcards.study}"
     shell:
         "{STAGE} describe {params.settings:q} --log {log} --timing {output.timing}"
-        " --scores {input.scores} --houses {output.houses}"
+        " --scores {input.scores} --houses {output.houses} --homes {output.homes}"
 
 
 rule select:
@@ -38,7 +39,7 @@ rule select:
 rule regress:
     input:
         scores=SCORES,
-        houses=rules.describe.output.houses,
+        homes=rules.describe.output.homes,
         selection=rules.select.output.selection,
     output:
         effects="results/{study}/effects.csv",
@@ -54,4 +55,4 @@ rule regress:
         "Regressing {wildcards.study}"
     shell:
         "{STAGE} regress {params.settings:q} --log {log} --timing {output.timing}"
-        " --scores {input.scores} --houses {input.houses} --selection {input.selection}"
+        " --scores {input.scores} --homes {input.homes} --selection {input.selection}"

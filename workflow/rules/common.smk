@@ -11,7 +11,7 @@ try:
     origins = workflow.overwrite_configfiles or workflow.configfiles
     plan = make_plan(config, ", ".join(map(os.path.relpath, origins)))
 except UserError as error:
-    raise WorkflowError(str(error)) from None
+    sys.exit(f"Error: {error}")
 
 wiring = Wiring(plan)
 

@@ -45,6 +45,8 @@ def read(path: Path, houses: list[str], terms: list[str] | None) -> pd.DataFrame
     sheet = Sheet(path, ["house"])
     columns = (name for name in sheet.positions if name not in ("house", "simulated"))
     chosen = _chosen(terms, columns, str(path))
+    if "intercept" in chosen:
+        raise UserError(f"{path}: 'intercept' is the regression's own term. Rename that column.")
     numbers = sheet.numbers([name for name in chosen if sheet.looks_numeric(name)])
     table = pd.DataFrame(
         {name: numbers[name] if name in numbers else _levels(sheet, name) for name in chosen},

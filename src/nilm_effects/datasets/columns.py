@@ -85,8 +85,7 @@ def _rows(layout: Layout) -> Iterator[tuple[pa.Array, dict[str, np.ndarray]]]:
         if stamp.null_count:
             for column, values in cells.items():
                 undated = pc.filter(values, stamp.is_null()).drop_null().to_pylist()
-                # A header whose time column has no title looks like such a row.
-                if value := {str(v).strip() for v in undated} - {"", layout.table.header[column]}:
+                if value := {str(v).strip() for v in undated} - {""}:
                     problem = "has no time in its row. Give the row a time, or remove it."
                     raise layout.table.fault(column, min(value), problem)
             cells = {column: pc.filter(c, stamp.is_valid()) for column, c in cells.items()}

@@ -6,7 +6,7 @@ import numpy as np
 
 from nilm_effects.models import NETWORKS
 from nilm_effects.models.recipes import Fit, Recipe
-from nilm_effects.signals.split import Rows
+from nilm_effects.signals.rows import Rows
 from nilm_effects.signals.windows import Padded, cut
 
 ON_ROWS = 0.05  # the share of a batch's rows that should be on,

@@ -5,7 +5,7 @@ import numpy as np
 
 from nilm_effects.models import Network
 from nilm_effects.models.scaling import Scaling
-from nilm_effects.signals.split import Rows
+from nilm_effects.signals.rows import Rows
 from nilm_effects.signals.windows import Padded, cut
 
 RUN = 59  # with the default window, a run is 128 positions to transform

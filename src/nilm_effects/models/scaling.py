@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from nilm_effects.signals.split import Rows
+from nilm_effects.signals.rows import Rows
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from nilm_effects.models.prediction import Predictor, assemble
 from nilm_effects.models.recipes import Fit, Recipe, recipe_for
 from nilm_effects.models.scaling import Scaling
 from nilm_effects.progress import Progress
-from nilm_effects.signals.split import Rows
+from nilm_effects.signals.rows import Rows
 
 
 class Trained(NamedTuple):

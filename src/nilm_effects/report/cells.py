@@ -1,5 +1,6 @@
 """Figures and names as a reader sees them."""
 
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 import pandas as pd
@@ -35,3 +36,7 @@ def words(name: str) -> str:
 
 def case_name(appliance: str, period_s: float) -> str:
     return f"{words(appliance).capitalize()} at {period_s:g} s"
+
+
+def date(time_ns: int) -> str:
+    return f"{datetime.fromtimestamp(time_ns / 1e9, UTC):%Y-%m-%d}"

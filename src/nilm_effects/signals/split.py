@@ -7,27 +7,12 @@ import numpy as np
 
 from nilm_effects.config import Split
 from nilm_effects.names import AGGREGATE, find_meter
+from nilm_effects.signals.rows import Rows
 from nilm_effects.signals.series import Series, period_ns, read_about, read_series
 
 
 class LeftOut(Exception):
     """An appliance that cannot be scored in a house. The message is the reason."""
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Bins with a known aggregate. The appliance is NaN where it is unknown."""
-
-    bins: np.ndarray  # on the Unix grid, so that a step of more than 1 is a gap
-    aggregate_w: np.ndarray
-    appliance_w: np.ndarray
-
-    def __getitem__(self, rows: slice) -> "Rows":
-        return Rows(self.bins[rows], self.aggregate_w[rows], self.appliance_w[rows])
-
-    @property
-    def known(self) -> np.ndarray:
-        return np.asarray(~np.isnan(self.appliance_w))
 
 
 @dataclass(frozen=True)

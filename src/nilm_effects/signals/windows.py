@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nilm_effects.signals.split import Rows
+from nilm_effects.signals.rows import Rows
 
 
 class Padded:

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from nilm_effects.files import PACKAGE
 
-# The config's values reach each job as its settings, and the others shape only messages.
-NO_EFFECT_ON_RESULTS = {f"nilm_effects.{name}" for name in ("config", "errors", "progress")}
+# A job has its part of the config, and of the table of networks, among its settings. The other two
+# shape only messages.
+NOT_HASHED = {f"nilm_effects.{name}" for name in ("config", "models", "errors", "progress")}
 
 
 @cache
@@ -22,10 +23,17 @@ def code_hash(*modules: str) -> str:
     waiting = list(modules)
     while waiting:
         module = waiting.pop()
-        if module not in found | NO_EFFECT_ON_RESULTS and _path(module):
+        if module not in found | NOT_HASHED and _path(module):
             found.add(module)
             waiting += _parsed(module)[1]
     return hashlib.sha256("".join(_parsed(m)[0] for m in sorted(found)).encode()).hexdigest()[:16]
+
+
+def package_hash() -> str:
+    parts = (
+        path.relative_to(PACKAGE.parent).with_suffix("").parts for path in PACKAGE.rglob("*.py")
+    )
+    return code_hash(*(".".join(part).removesuffix(".__init__") for part in parts))
 
 
 def _path(module: str) -> Path | None:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
-from nilm_effects.models import backend
+from nilm_effects.models import NETWORKS, backend
 from nilm_effects.models.recipes import Fit
 from nilm_effects.progress import duration
 from nilm_effects.signals.series import Series, read_series
@@ -43,7 +43,7 @@ def fitted(
 
 def _key(fit: Fit, parts: Parts) -> str:
     modules = (f"nilm_effects.models.{name}" for name in ("backend", "training", fit.model))
-    digest = hashlib.sha256(to_json(fit) + code_hash(*modules).encode())
+    digest = hashlib.sha256(to_json([fit, NETWORKS[fit.model], code_hash(*modules)]))
     for rows in (parts.train, parts.validation, parts.test):
         digest.update(len(rows.bins).to_bytes(8))
         for values in (rows.bins, rows.aggregate_w, rows.appliance_w):

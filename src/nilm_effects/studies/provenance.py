@@ -14,7 +14,7 @@ from nilm_effects.datasets import characteristics
 from nilm_effects.datasets.load import sha256
 from nilm_effects.files import PUBLISHED, write_text
 from nilm_effects.signals.series import read_about
-from nilm_effects.studies.code import code_hash
+from nilm_effects.studies.code import package_hash
 from nilm_effects.tables.frames import write_csv
 
 LIBRARIES = "nilm-effects snakemake keras tensorflow numpy pandas pyarrow scipy statsmodels".split()
@@ -48,7 +48,7 @@ def run(
         "config": config.model_dump(mode="json"),
         "versions": {"python": platform.python_version()}
         | {name: installed.get(name) for name in LIBRARIES},
-        "code": code_hash(*(f"nilm_effects.studies.{row['stage']}" for row in rows)),
+        "code": package_hash(),
         "data_sha256": {path.name: sha256(path) for path in tables}
         | {file: digest for about in houses for file, digest in about["sha256"].items()},
         "hardware": {

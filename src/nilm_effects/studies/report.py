@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from nilm_effects.analysis.scores import houses_of, read_scores
+import pandas as pd
+
+from nilm_effects.analysis.scores import read_scores
 from nilm_effects.config import Dataset, Households, Study
-from nilm_effects.datasets import characteristics
 from nilm_effects.report.page import write_page
 from nilm_effects.report.results import Results, Run
 from nilm_effects.tables.frames import read_csv
@@ -33,7 +34,7 @@ def run(
                 [path for path in predictions if path.is_relative_to(folder)],
             )
         scores = read_scores(folder / "scores.csv")
-        homes = characteristics.read(folder / "houses.csv", houses_of(scores), None)
+        homes = pd.read_parquet(folder / "jobs" / "homes.parquet")
         tables = {table: read_csv(folder / f"{table}.csv") for table in TABLES}
         found.append(Results(name, study.analysis, scores, homes, tables, trained, not trained))
     write_page(found, waiting, page)

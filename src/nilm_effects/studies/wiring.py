@@ -18,6 +18,7 @@ from pydantic_core import to_jsonable_python
 from nilm_effects.config import Households, Source, Split
 from nilm_effects.datasets import characteristics, is_simulated, module_of
 from nilm_effects.files import PUBLISHED
+from nilm_effects.models import NETWORKS
 from nilm_effects.names import house_key
 from nilm_effects.studies.code import code_hash
 from nilm_effects.studies.plan import Job, Plan
@@ -100,6 +101,7 @@ class Wiring:
         return _settings(
             "train",
             [f"nilm_effects.models.{model}" for model in study.models],
+            stamp=[NETWORKS[model] for model in sorted(study.models)],
             appliance=appliance,
             threshold_w=study.threshold_w(appliance),
             plan=_only(Split, study),

@@ -39,7 +39,7 @@ class Numbers:
 
     def parse(self, columns: dict[int, pa.Array]) -> dict[int, np.ndarray]:
         """Each column as floats, NaN where it is empty."""
-        if self.table.delimiter in (",", "\t", None) and self.mark != ",":
+        if self.mark == "." or (self.mark is None and self.table.delimiter in (",", "\t", None)):
             try:
                 return {column: _floats(cells) for column, cells in columns.items()}
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):

@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -19,7 +18,7 @@ from nilm_effects.errors import UserError
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_LINES = 100
-HEADER_WITHIN_CHARACTERS = 2**20
+LONGEST_HEADER = 2**16  # characters
 CHUNK_BYTES = 2**23
 CHUNK_ROWS = 2**18
 
@@ -44,6 +43,12 @@ class Table:
 
     def _typed_chunks(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         with pyarrow.parquet.ParquetFile(self.path, pre_buffer=False) as file:
+            for field in (file.schema_arrow[column] for column in columns):
+                if pa.types.is_nested(field.type) or pa.types.is_binary(field.type):
+                    raise UserError(
+                        f"{self.path}: the column '{field.name}' holds {field.type}, not numbers "
+                        "or text. Remove it."
+                    )
             for batch in file.iter_batches(CHUNK_ROWS):
                 yield [batch.column(column) for column in columns]
 
@@ -77,10 +82,7 @@ class Table:
                         strings_can_be_null=True,
                     ),
                 ):
-                    # The header is dropped by its text, so that joined files may repeat it.
-                    first = pc.utf8_trim(batch.column(0), " \t\ufeff")
-                    is_header = pc.fill_null(pc.equal(first, self.header[columns[0]]), False)
-                    rows = batch.filter(pc.invert(is_header)) if is_header.true_count else batch
+                    rows = _without(batch, [self.header[column] for column in columns])
                     if rows.num_rows:
                         yield rows.columns
         except pa.ArrowInvalid:
@@ -115,8 +117,10 @@ def open_table(path: Path, is_header: Callable[[list[str]], bool], needs: str) -
             first = ",".join(header)
         else:
             with _open_text(path) as file:
-                lines = file.read(HEADER_WITHIN_CHARACTERS).split("\n")
-            for number, line in enumerate(islice(lines, HEADER_WITHIN_LINES), start=1):
+                lines = [
+                    file.readline(LONGEST_HEADER).rstrip("\n") for _ in range(HEADER_WITHIN_LINES)
+                ]
+            for number, line in enumerate(lines, start=1):
                 for delimiter in DELIMITERS:
                     header = [
                         cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))
@@ -126,6 +130,16 @@ def open_table(path: Path, is_header: Callable[[list[str]], bool], needs: str) -
             first = next((line for line in lines if line.strip()), "")
     found = f"It starts with {first!r:.120}" if first else "The file is empty"
     raise UserError(f"{path}: found no header row with {needs}. {found}. Name those columns.")
+
+
+def _without(batch: pa.RecordBatch, header: list[str]) -> pa.RecordBatch:
+    """The header is dropped by its text, so that joined files may repeat it."""
+    same = pa.scalar(True)
+    for cells, title in zip(batch.columns, header, strict=True):
+        same = pc.and_(same, pc.equal(pc.utf8_trim(cells.fill_null(""), ' \t"\ufeff'), title))
+        if not same.true_count:
+            return batch
+    return batch.filter(pc.invert(same))
 
 
 def _is_blank(line: str) -> bool:
@@ -147,7 +161,7 @@ def _naming(path: Path) -> Iterator[None]:
     """Turns the libraries' complaints about a file into ours."""
     try:
         yield
-    except FileNotFoundError:
+    except (FileNotFoundError, IsADirectoryError):
         raise UserError(f"{path}: there is no such file. Check the path.") from None
     except UnicodeDecodeError:
         raise UserError(f"{path}: this is not UTF-8 text. Save it as CSV in UTF-8.") from None
