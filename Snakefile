@@ -1,4 +1,4 @@
-# files -> readings -> regular series -> predictions -> scores -> effects -> report
+# files -> readings -> regular series -> predictions -> scores -> findings -> report
 
 
 configfile: os.path.join(workflow.basedir, "config", "config.yaml")
@@ -16,7 +16,7 @@ rule all:
     input:
         rules.report.output.page,
         expand(
-            [*rules.describe.output, *rules.regress.input, *rules.regress.output],
+            [SCORES, *rules.describe.output, *rules.select.output, *rules.regress.output],
             study=wiring.studies,
         ),
         expand(rules.provenance.output, study=wiring.studies),

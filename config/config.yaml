@@ -45,7 +45,12 @@ studies:
     models: [dae, s2p, s2s]
     compare_with_paper: true
 
-  # The same with the paper's own 200 epochs: weeks of work on 2 cores. Add it to `run`.
+  # The same with every house that meters the appliance: 19 for the washing machine. Add it to `run`.
+  refit_all:
+    <<: *refit
+    houses: all
+
+  # The paper's houses with its own 200 epochs: weeks of work on 2 cores. Add it to `run`.
   refit_paper:
     <<: *refit
     training: {recipe: paper}

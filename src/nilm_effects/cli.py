@@ -5,13 +5,16 @@ import os
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from nilm_effects.errors import UserError, suggest
 from nilm_effects.files import SHIPPED
+
+if TYPE_CHECKING:
+    from nilm_effects.config import M
 
 app = typer.Typer(
     help="What decides how well load disaggregation works.",
@@ -104,14 +107,57 @@ def analyse(
     terms: Annotated[
         list[str] | None, Option(help="The characteristics to test, between commas. [default: all]")
     ] = None,
+    response: Annotated[
+        str | None, Option(help="Any score column, or mae_over_mean_power. [default: mae]")
+    ] = None,
+    squared: Annotated[
+        list[str] | None, Option(help="Characteristics whose squares are terms too, or all.")
+    ] = None,
+    target: Annotated[
+        list[str] | None,
+        Option(metavar="[TERM=]PERCENT", help="The effect per unit to plan a study for."),
+    ] = None,
+    stepwise_alpha: Annotated[float | None, Option(help="[default: 0.1]")] = None,
+    ks_alpha: Annotated[float | None, Option(help="[default: 0.1]")] = None,
     report: Annotated[bool, Option("--report", help="Also write report.html.")] = False,
 ) -> None:
-    """Run the household paper's statistics on scores from any tool."""
+    """Find what goes with the error, in scores from any tool."""
+    from nilm_effects.config import Method
+    from nilm_effects.names import listed
+    from nilm_effects.report.headlines import caveats, headlines
     from nilm_effects.studies.analyse import analyse
 
-    chosen = [term for given in terms or () for term in given.split(",") if term.strip()]
-    for note in analyse(scores, houses, chosen or None, out, report):
+    method = _options(
+        Method,
+        response=response,
+        squared=_between_commas(squared),
+        target_pct=_effects([given if "=" in given else f"all={given}" for given in target or ()]),
+        stepwise_alpha=stepwise_alpha,
+        ks_alpha=ks_alpha,
+    )
+    results, unscored = analyse(scores, houses, _between_commas(terms), method, out)
+    if report:
+        from nilm_effects.report.page import write_page  # Matplotlib is slow to import
+
+        write_page([results], {}, out / "report.html")
+    notes = ["These scores are from simulated homes."] * results.simulated
+    notes += [f"{scores} has no score for {listed(unscored)}."] * bool(unscored)
+    for note in [*notes, *caveats(results)]:
         print(note, file=sys.stderr)
+    for heading, sentences in headlines(results).items():
+        print(heading, *sentences, sep="\n- ")
+
+
+@app.command()
+def predict_error(
+    results: Annotated[Path, Argument(help="A study's folder, or the --out of analyse.")],
+    houses: Annotated[Path, Argument(help="With house and the study's characteristics.")],
+) -> None:
+    """Print the error to expect in homes that were never measured, with 95% intervals, as CSV."""
+    from nilm_effects.studies.predict_error import predict_error
+    from nilm_effects.tables.frames import as_csv
+
+    sys.stdout.buffer.write(as_csv(predict_error(results, houses)).encode())
 
 
 @app.command()
@@ -135,15 +181,26 @@ def simulate(
     ] = None,
 ) -> None:
     """Write simulated homes with known effects."""
-    from nilm_effects.config import Simulation, validated
+    from nilm_effects.config import Simulation
     from nilm_effects.datasets.simulator.write import write
 
-    options = {"houses": houses, "days": days, "period_s": period, "seed": seed}
     effects = {"use_pct": _effects(use), "background_pct": _effects(background)}
-    given = {name: value for name, value in (options | effects).items() if value is not None}
-    simulation = validated(Simulation, given, "options")
+    simulation = _options(
+        Simulation, houses=houses, days=days, period_s=period, seed=seed, **effects
+    )
     write(simulation, out, format)
     print(f"Wrote {simulation.houses} simulated homes to {out}.", file=sys.stderr)
+
+
+def _options(model: "type[M]", **options: object) -> "M":
+    """An option that was not given has the config's default."""
+    from nilm_effects.config import validated
+
+    return validated(model, {k: v for k, v in options.items() if v is not None}, "options")
+
+
+def _between_commas(given: list[str] | None) -> list[str] | None:
+    return [name for names in given or () for name in names.split(",") if name.strip()] or None
 
 
 def _effects(given: list[str] | None) -> dict[str, str] | None:

@@ -32,6 +32,11 @@ THRESHOLDS_W = {
     "kettle": 2000.0,
     "default": 15.0,
 }
+RELATIVE_MAE = "mae_over_mean_power"  # a response that the analysis works out
+RESPONSES = [
+    *"mae mean_power rmse nrmse nde sae f1 auroc activations predicted_activations".split(),
+    *("energy_share", "mae_common", "test_rows", RELATIVE_MAE),
+]
 SIMULATED_TERMS = [
     "occupants",
     "bedrooms",
@@ -70,6 +75,20 @@ def _as_list(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _all_or_listed(value: object) -> object:
+    return ["all"] if value is True else _as_list(value or [])
+
+
+def _by_term(value: object) -> object:
+    return value if isinstance(value, Mapping) else {"all": value}
+
+
+def _an_effect(percent: float) -> float:
+    if percent == 0:
+        raise ValueError("no study can detect an effect of 0%. Give the least that would matter.")
+    return percent
+
+
 def _not_boolean(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("a number is needed here, not true or false.")
@@ -104,6 +123,7 @@ Effects = dict[
     Annotated[str, _one_of(SIMULATED_TERMS, "simulated characteristic")],
     Annotated[float, Field(gt=-100, le=300)],
 ]
+Target = Annotated[float, BeforeValidator(_not_boolean), Field(gt=-100), AfterValidator(_an_effect)]
 DateOrder = Literal["day_first", "month_first", "year_first"]
 
 
@@ -201,8 +221,13 @@ class Training(Strict):
 
 
 class Method(Strict):
-    """The thresholds of the household paper's analysis."""
+    """What is analysed, and the thresholds of the household paper's method."""
 
+    response: Annotated[str, AfterValidator(lambda s: names.snake(s.replace("/", " over ")))] = (
+        "mae"
+    )
+    squared: Annotated[list[str], BeforeValidator(_all_or_listed)] = []
+    target_pct: Annotated[dict[str, Target], BeforeValidator(_by_term)] = {}
     ks_alpha: Share = 0.10
     shapiro_alpha: Share = 0.5
     log_within: float = Field(default=0.25, ge=0)

@@ -67,3 +67,13 @@ def house_key(house: str) -> str:
 def natural(name: str) -> list[str]:
     """A sort key that puts 2 before 10."""
     return [part.zfill(30) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(houses: Iterable[str]) -> str:
+    """`house 2`, or `houses 2, 3`."""
+    houses = list(houses)
+    return f"house{'s' * (len(houses) > 1)} {', '.join(houses)}"

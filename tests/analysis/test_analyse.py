@@ -9,38 +9,9 @@ from nilm_effects.analysis.selection import select
 from nilm_effects.analysis.transform import Transform
 from nilm_effects.config import Method
 
-ARGS = ("analyse", "scores.csv", "houses.csv", "--out", "out")
 
-
-def study(houses=40):
-    """Each occupant adds 50% to the error; the garden does nothing."""
-    rng = np.random.default_rng(1)
-    homes = pd.DataFrame(
-        {
-            "house": range(1, houses + 1),
-            "occupants": rng.integers(1, 6, houses),
-            "garden": rng.choice(["yes", "no"], houses),
-        }
-    )
-    mae = 5 * 1.5**homes.occupants * rng.lognormal(0, 0.2, houses)
-    return homes[["house"]].assign(appliance="kettle", period_s=10, model="mine", mae=mae), homes
-
-
-@pytest.fixture
-def analyse(command):
-    def run(scores, homes, *options, refused=False, **saving):
-        scores.to_csv("scores.csv", index=False, **saving)
-        homes.to_csv("houses.csv", index=False, **saving)
-        if refused:
-            return command.refusal(*ARGS, *options)
-        said = command(*ARGS, *options).err
-        return {"said": said} | {p.stem: pd.read_csv(p) for p in Path("out").glob("*.csv")}
-
-    return run
-
-
-def test_a_planted_effect_is_found_with_scipys_figures(analyse):
-    scores, homes = study()
+def test_a_planted_effect_is_found_with_scipys_figures(analyse, study):
+    scores, homes = study
     effects = analyse(scores, homes)["effects"].set_index("term")
     right = stats.linregress(homes.occupants, np.log(scores.mae))
     assert list(effects.index) == ["intercept", "occupants"]
@@ -49,16 +20,16 @@ def test_a_planted_effect_is_found_with_scipys_figures(analyse):
     assert effects.effect_pct["occupants"] == pytest.approx(50, abs=5)
 
 
-def test_seeds_are_averaged_and_are_not_extra_houses(analyse):
-    scores, homes = study()
+def test_seeds_are_averaged_and_are_not_extra_houses(analyse, study):
+    scores, homes = study
     seeded = pd.concat(scores.assign(seed=s, mae=scores.mae + d) for s, d in enumerate([-1, 0, 1]))
     pd.testing.assert_frame_equal(
         analyse(seeded, homes)["effects"], analyse(scores, homes)["effects"]
     )
 
 
-def test_untidy_tables_give_the_tidy_result(analyse):
-    scores, homes = study()
+def test_untidy_tables_give_the_tidy_result(analyse, study):
+    scores, homes = study
     right = analyse(scores, homes)["effects"]
     scores = (
         pd.concat([scores, scores[:2]]).sample(frac=1, random_state=0).assign(appliance="Kettle")
@@ -69,8 +40,8 @@ def test_untidy_tables_give_the_tidy_result(analyse):
 
 
 @pytest.mark.parametrize("power", [-2, 0.5, 3])
-def test_box_cox_coefficients_and_effects_are_on_scipys_scale(analyse, power):
-    scores, homes = study()
+def test_box_cox_coefficients_and_effects_are_on_scipys_scale(analyse, study, power):
+    scores, homes = study
     scores["mae"] = 30 * (np.log(scores.mae) - 1.5) ** (1 / power)
     found = analyse(scores, homes, "--terms", "occupants")
     transformed, fitted = stats.boxcox(scores.mae)
@@ -107,14 +78,14 @@ def test_a_tied_house_is_nobodys_win():
     assert selected(a=[1, 2, 3], b=[1, 1, 4])[1].wins.tolist() == [1, 1]
 
 
-def test_a_row_is_not_taken_for_the_header_by_its_first_cell(analyse):
-    scores, homes = study()
+def test_a_row_is_not_taken_for_the_header_by_its_first_cell(analyse, study):
+    scores, homes = study
     scores = scores.assign(model="model")[["model", "house", "appliance", "period_s", "mae"]]
     assert analyse(scores, homes)["selection"].houses[0] == 40
 
 
-def test_too_few_houses_still_get_a_selection_and_a_count(analyse):
-    scores, homes = study()
+def test_too_few_houses_still_get_a_selection_and_a_count(analyse, study):
+    scores, homes = study
     found = analyse(scores[:3], homes.assign(garden=["yes", "no"] * 20), "--report")
     assert found["selection"].selected.all()
     assert found["effects"].empty
@@ -122,8 +93,8 @@ def test_too_few_houses_still_get_a_selection_and_a_count(analyse):
     assert "1 more house" in Path("out/report.html").read_text()
 
 
-def test_what_is_left_out_is_said(analyse):
-    scores, homes = study()
+def test_what_is_left_out_is_said(analyse, study):
+    scores, homes = study
     scores.loc[0, "mae"], scores.loc[1, "mae"] = 0, np.nan
     homes = homes.assign(
         roof="tile",
@@ -133,18 +104,19 @@ def test_what_is_left_out_is_said(analyse):
     )
     found = analyse(scores, homes)
     for cause in (
-        "MAE of 0",
+        "score of 0",
         "a score: house 2",
         "garden: house 7",
-        "every house: roof, floor",
-        "them: residents",
+        "every house: roof",
+        "every house: floor",
+        "follows from occupants in these houses: residents",
     ):
         assert cause in found["said"]
     assert found["diagnostics"].houses[0] == 38
 
 
-def test_tables_that_contradict_themselves_are_refused(analyse):
-    scores, homes = study()
+def test_tables_that_contradict_themselves_are_refused(analyse, study):
+    scores, homes = study
     for bad_scores, bad_homes, cause in [
         (pd.concat([scores, scores[:1].assign(mae=1)]), homes, "two different scores"),
         (scores.assign(mae=-scores.mae), homes, "line 2"),
@@ -157,8 +129,8 @@ def test_tables_that_contradict_themselves_are_refused(analyse):
     assert "Did you mean 'garden'" in analyse(scores, homes, "--terms", "gardn", refused=True)
 
 
-def test_names_stay_text_in_the_page_and_the_tables(analyse):
-    scores, homes = study()
+def test_names_stay_text_in_the_page_and_the_tables(analyse, study):
+    scores, homes = study
     found = analyse(scores.assign(model="=1+<script>$x$"), homes, "--report")
     assert found["selection"].model[0] == "'=1+<script>$x$"
     page = Path("out/report.html").read_text()

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nilm_effects.analysis import stepwise
 from nilm_effects.files import PUBLISHED
 
 CASE = ["appliance", "period_s"]
@@ -49,7 +48,26 @@ def test_the_summary_is_the_papers_table_5(table):
     }
 
 
-def test_stepwise_keeps_a_term_in_about_half_of_pure_noise_as_the_report_warns():
-    terms = stepwise.design(pd.read_csv(PUBLISHED / "houses.csv", index_col="house"))
-    noise = np.random.default_rng(0).normal(size=(400, 11))
-    assert 0.42 < np.mean([bool(stepwise.backward(y, terms, 0.1)[-1].terms) for y in noise]) < 0.56
+def test_the_fragility_is_what_an_independent_computation_found(table):
+    found = table("fragility")
+    theirs = np.array([0.31, 0.30, 0.013, 0.049, 0.23, 0.18])
+    error = np.sqrt(theirs * (1 - theirs) * (1 / 4000 + 1 / 2000))
+    assert (abs(found.permutation_p - theirs) < 2 * error).all()
+    microwave = found.query("appliance == 'microwave'")
+    assert microwave.q2.round(2).tolist() == [-0.48, -0.55]
+    assert microwave.influential_house.tolist() == [13, 13]
+    assert not microwave.terms_without_it.str.contains("bedrooms").any()
+
+
+def test_the_paired_test_sees_what_ks_misses(table):
+    pair = table("comparisons").iloc[0]
+    assert (pair.model, pair.other_model, pair.losses) == ("dae", "s2p", 11)
+    assert pair.p == pytest.approx(0.001, abs=1e-4)
+    assert table("diagnostics").ks_dae_s2p[0] > 0.4
+
+
+def test_the_one_mid_terrace_house_gets_no_interval(table):
+    found = table("findings").query("term == 'dwelling_type=mid_terrace'")
+    assert found.effect_pct.count() == 6
+    assert found[["low_pct", "high_pct", "p_adjusted", "p_study"]].isna().all(axis=None)
+    assert found.note.str.contains("house 5 alone").all()

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 import yaml
 
+from nilm_effects.config import RESPONSES
 from nilm_effects.files import SHIPPED
 
 STUDY = {
@@ -90,8 +91,9 @@ def project(finished, tmp_path):
 def test_a_study_writes_its_tables_and_a_report_that_say_simulated(finished):
     scores = finished.table("scores")
     assert len(scores) == 6
+    assert set(RESPONSES) - set(scores) == {"mae_over_mean_power"}
     assert scores.groupby("house").mean_power.nunique().eq(1).all()
-    for name in ("scores", "selection", "effects", "diagnostics", "steps"):
+    for name in ("scores", "selection", "effects", "diagnostics", "steps", "findings", "skill"):
         assert finished.table(name).simulated.all()
     assert finished.table("timings").stage.value_counts()[["load", "fit"]].tolist() == [3, 6]
     provenance = json.loads((finished.folder / "results/mine/provenance.json").read_text())
@@ -99,7 +101,7 @@ def test_a_study_writes_its_tables_and_a_report_that_say_simulated(finished):
     assert provenance["config"]["studies"]["mine"]["training"]["recipe"] == "fast"
     page = (finished.folder / "results/report.html").read_text()
     assert "These homes are simulated" in page
-    assert page.count("<img") == 2
+    assert page.count("<img") == 3
 
 
 def test_a_second_run_has_nothing_to_do_and_a_fresh_one_gives_the_same_bytes(project):
@@ -122,6 +124,11 @@ def test_a_changed_setting_reruns_just_what_depends_on_it(project):
     more = [{"appliance": "washing_machine", "periods": [300, 600]}]
     assert project.would_run(cases=more) == SCORING | {"resample": 3, "train": 3}
     assert project.would_run(terms=["bedrooms"]) == {"describe": 1, "regress": 1, "report": 1}
+    assert project.would_run(analysis={"response": "nde"}) == {
+        "select": 1,
+        "regress": 1,
+        "report": 1,
+    }
     assert project.would_run(houses=[1, 2]) == SCORING
     assert project.would_run(train_share=0.5) == SCORING | {"train": 3}
     assert project.would_run(cleaning={"max_fill_s": 600}) == SCORING | {"resample": 3, "train": 3}
@@ -152,6 +159,19 @@ def test_new_cases_and_seeds_train_only_what_is_new(project):
     assert len(project.fits()) == len(fits) + 5
     kept = project.table("scores").query("appliance == 'washing_machine' and seed == 0")
     assert kept.mae.tolist() == scores.query("model == 'dae'").mae.tolist()
+
+
+def test_periods_are_compared_on_one_grid_and_any_score_can_be_the_response(project):
+    cases = [{"appliance": "washing_machine", "periods": [300, 900]}]
+    project.run(cases=cases, models=["dae"], analysis={"response": "nde"})
+    by_period = project.table("scores").set_index(["period_s", "house"])
+    assert (by_period.mae_common[300] < by_period.mae[300]).all()
+    (compared,) = project.table("periods").itertuples()
+    assert (compared.period_s, compared.other_period_s, compared.common_period_s) == (300, 900, 900)
+    assert compared.wins == (by_period.mae_common[300] < by_period.mae_common[900]).sum()
+    assert set(project.table("findings").response) == {"nde"}
+    assert "300 s against 900 s" in (project.folder / "results/report.html").read_text()
+    assert ",dae,nde," in project.command("predict-error", "results", f"{DATA}/houses.csv")
 
 
 def test_test_rows_never_steer_training_and_a_changed_file_reruns_its_house(project):
@@ -193,6 +213,7 @@ def test_a_category_stays_one_where_the_studys_houses_have_numbers(project):
 def test_bad_config_or_data_stops_the_run_before_any_training(project):
     fits = project.fits()
     assert "mine.yaml: studies.mine: unknown key 'seed'" in project.run(seed=1, succeeds=False)
+    assert "Did you mean 'nde'" in project.run(analysis={"response": "ned"}, succeeds=False)
     assert "run from 2014-06-01 to 2014-06-10" in project.run(start="2020-01-01", succeeds=False)
     with (project.folder / DATA / "3.csv").open("a") as file:
         file.write("2014-06-11 00:00:00,lots,0,0,0,0,0\n")
@@ -219,6 +240,9 @@ def test_the_demo_recovers_its_planted_effect(tmp_path):
     planted = shipped["datasets"]["demo"]["simulation"]["use_pct"]["occupants"]
     assert effects.p["occupants"] < 0.01
     assert effects.effect_pct["occupants"] == pytest.approx(planted, rel=0.4)
+    found = pd.read_csv(tmp_path / "results/demo_households/findings.csv", index_col="term")
+    assert found.index[found.p_study < 0.05].tolist() == ["occupants"]
+    assert found.low_pct["occupants"] < planted < found.high_pct["occupants"]
 
 
 def test_only_training_imports_keras():

@@ -23,6 +23,7 @@ rule select:
     input:
         scores=SCORES,
     output:
+        tables("comparisons", "periods", "skill", "models"),
         selection="results/{study}/selection.csv",
         timing="results/{study}/jobs/select.json",
     log:
@@ -42,10 +43,9 @@ rule regress:
         homes=rules.describe.output.homes,
         selection=rules.select.output.selection,
     output:
-        effects="results/{study}/effects.csv",
-        steps="results/{study}/steps.csv",
-        diagnostics="results/{study}/diagnostics.csv",
-        summary="results/{study}/summary.csv",
+        tables("findings", "planning"),
+        tables("effects", "steps", "diagnostics", "summary", "fragility", "stability"),
+        predictor="results/{study}/predictor.json",
         timing="results/{study}/jobs/regress.json",
     log:
         "results/_logs/regress/{study}.log",

@@ -33,5 +33,9 @@ def each_job(*patterns):
     return lambda w: [path for pattern in patterns for path in wiring.paths(pattern, w.study)]
 
 
+def tables(*names):
+    return [f"results/{{study}}/{name}.csv" for name in names]
+
+
 def one_of(studies):
     return "|".join(studies) or "(?!)"

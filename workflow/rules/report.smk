@@ -26,7 +26,10 @@ rule provenance:
 
 rule report:
     input:
-        expand([*rules.regress.input, *rules.regress.output], study=wiring.studies),
+        expand(
+            [*rules.regress.input, *rules.select.output, *rules.regress.output],
+            study=wiring.studies,
+        ),
         expand(rules.score.output.left_out, study=wiring.trained),
         predictions=[
             path

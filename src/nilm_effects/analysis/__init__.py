@@ -1,1 +1,1 @@
-"""The household paper's statistics: tables in, tables out."""
+"""The household paper's statistics, and the findings beside them: tables in, tables out."""

@@ -7,17 +7,27 @@ from typing import Any
 import pandas as pd
 
 from nilm_effects import names
-from nilm_effects.errors import UserError
-from nilm_effects.tables.frames import Sheet
+from nilm_effects.config import RELATIVE_MAE
+from nilm_effects.errors import UserError, suggest
+from nilm_effects.tables.frames import Sheet, write_csv
 
 CASE = ["appliance", "period_s"]
 REQUIRED = ["house", *CASE, "model", "mae"]
+OPTIONAL = ["mean_power", "mae_common", "common_period_s"]
+MAX_HOUSES = 5000
 
 
-def read_scores(path: Path) -> pd.DataFrame:
-    """A row per house, case, model and seed. An empty `mae` is a score that is missing."""
-    sheet = Sheet(path, REQUIRED)
-    scores = sheet.numbers(["period_s", "mae"])
+def read_scores(path: Path, response: str = "mae") -> pd.DataFrame:
+    """A row per house, case, model and seed. An empty cell is a score that is missing.
+
+    The `OPTIONAL` columns are always there, and the score to regress is in `value`.
+    """
+    sheet = Sheet(path, REQUIRED, [*OPTIONAL, "seed", response])
+    given = [name for name in OPTIONAL if name in sheet.positions]
+    scores = sheet.numbers(["period_s", "mae", *given]).reindex(
+        columns=["period_s", "mae", *OPTIONAL]
+    )
+    scores["value"] = _response(sheet, scores, response)
     sheet.refuse("period_s", ~(scores.period_s > 0), "is not a period. Give it in seconds.")
     sheet.refuse("mae", scores.mae < 0, "is negative, which an MAE cannot be. Correct it.")
     for column, spelt, key in (
@@ -38,9 +48,29 @@ def read_scores(path: Path) -> pd.DataFrame:
             f"{path}: house {row.house} has two different scores for {row.model} on "
             f"{row.appliance} at {row.period_s:g} s. Keep one, or number them in a `seed` column."
         )
-    if scores.mae.isna().all():
-        raise UserError(f"{path}: every `mae` is empty. Fill in the scores.")
+    for name, values in (("mae", scores.mae), (response, scores.value)):
+        if values.isna().all():
+            raise UserError(f"{path}: every `{name}` is empty. Fill in the scores.")
+    if (houses := scores.house.nunique()) > MAX_HOUSES:
+        raise UserError(
+            f"{path}: {houses} houses are over the limit of {MAX_HOUSES}. Take a sample."
+        )
     return scores
+
+
+def _response(sheet: Sheet, scores: pd.DataFrame, response: str) -> pd.Series:
+    known = [name for name in sheet.positions if name not in ("house", *CASE, "model", "seed")]
+    if response in known:
+        return sheet.numbers([response])[response]
+    if "mean_power" in known:
+        if response == RELATIVE_MAE:
+            return scores.mae / scores.mean_power.where(scores.mean_power > 0)
+        known.append(RELATIVE_MAE)
+    lacking = "mean_power" if response == RELATIVE_MAE else response
+    raise UserError(
+        f"{sheet.table.path}: the response needs a column of scores named '{lacking}'. "
+        + suggest(response, known)
+    )
 
 
 def cases(scores: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
@@ -58,6 +88,11 @@ def cases(scores: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]
 def labelled(table: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
     """A table made from simulated scores says so in every row."""
     return table.assign(simulated=True) if "simulated" in scores else table
+
+
+def write_tables(tables: dict[str, pd.DataFrame], scores: pd.DataFrame, folder: Path) -> None:
+    for name, table in tables.items():
+        write_csv(labelled(table, scores), folder / f"{name}.csv")
 
 
 def houses_of(scores: pd.DataFrame) -> list[str]:

@@ -6,7 +6,7 @@ from itertools import combinations
 import pandas as pd
 from scipy import stats
 
-from nilm_effects.analysis.scores import CASE, cases, labelled
+from nilm_effects.analysis.scores import CASE, cases
 from nilm_effects.config import Method
 
 COLUMNS = [*CASE, "model", "wins", "median", "mean", "selected", "houses", "mean_counts"]
@@ -19,7 +19,7 @@ def select(scores: pd.DataFrame, method: Method) -> pd.DataFrame:
         for case, mae in cases(scores)
         for row in _indicators(mae.dropna(), method).reset_index().to_dict("records")
     ]
-    return labelled(pd.DataFrame(rows, columns=COLUMNS), scores)
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def ks_tests(mae: pd.DataFrame) -> dict[str, float]:

@@ -1,58 +1,87 @@
-"""Step 3 of the paper's method: ordinary least squares with backward elimination."""
+"""Step 3 of the paper's method: least squares with backward elimination, for many samples at once.
 
-from typing import Any, NamedTuple
+Asking how fragile a model is means selecting it again thousands of times. So nothing is refitted:
+a term leaves by an update of the inverse of X'X.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from statsmodels.regression.linear_model import OLS
-from statsmodels.stats.stattools import durbin_watson
+from scipy import special
 
-INTERCEPT = "intercept"
+from nilm_effects.analysis.terms import invert, standardised
 
-
-class Step(NamedTuple):
-    terms: list[str]  # without the intercept, which is the fit's first column
-    fit: Any  # statsmodels' results
-    dropped: str | None
-
-    @property
-    def figures(self) -> dict[str, float]:
-        r2 = float(self.fit.rsquared) if self.terms else 0.0
-        return {"r2": r2, "durbin_watson": float(durbin_watson(self.fit.resid))}
+CELLS = 2**21  # how many numbers an array may hold, for the samples that are worked on together
 
 
-def design(homes: pd.DataFrame) -> pd.DataFrame:
-    """A column for each number, and one for each level but the most frequent. None is constant."""
-    terms = {}
-    for name, values in homes.items():
-        if values.nunique() < 2:
-            continue
-        if pd.api.types.is_numeric_dtype(values):
-            terms[name] = values
-        else:
-            for level in sorted(set(values) - {values.mode().iloc[0]}):
-                terms[f"{name}={level}"] = values == level
-    return pd.DataFrame(terms, homes.index, dtype=float)
+class Models(NamedTuple):
+    """A row for each sample."""
+
+    dropped_at: np.ndarray  # by term: the step that dropped it, or 0
+    kept: np.ndarray  # by term
+    fitted: np.ndarray  # by house, including those that the sample leaves out
 
 
-def redundant(terms: pd.DataFrame) -> list[str]:
-    """The terms that are linear combinations of earlier ones, which no fit can tell apart."""
-    standard = (terms - terms.mean()) / terms.std()
-    kept: list[str] = []
-    for name in terms:
-        if np.linalg.matrix_rank(standard[[*kept, name]], rtol=1e-9) > len(kept):
-            kept.append(name)
-    return [name for name in terms if name not in kept]
+def backward(
+    terms: np.ndarray, responses: np.ndarray, alpha: float, included: np.ndarray | None = None
+) -> Models:
+    """Drops the term with the largest p-value until all are below `alpha`.
+
+    `terms` is (houses, terms). A sample is a row of `responses`, or a row of `included`, which
+    says which houses count. A term that a sample cannot tell from earlier ones is not kept.
+    """
+    x, responses = standardised(terms), np.atleast_2d(responses)
+    mean = responses.mean()
+    if included is None:
+        included = np.ones((1, len(x)), bool)
+    samples, size = max(len(responses), len(included)), max(1, CELLS // x.size)
+    parts = [
+        _eliminate(x, _rows(responses, first, size) - mean, _rows(included, first, size), alpha)
+        for first in range(0, samples, size)
+    ]
+    dropped_at, kept, fitted = map(np.concatenate, zip(*parts, strict=True))
+    return Models(dropped_at[:, 1:], kept[:, 1:], fitted + mean)
 
 
-def backward(response: np.ndarray, terms: pd.DataFrame, alpha: float) -> list[Step]:
-    """Drops the term with the largest p-value until all are below `alpha`."""
-    steps, kept = [], list(terms.columns)
-    while True:
-        fit = OLS(response, np.c_[np.ones(len(terms)), terms[kept]]).fit(method="qr")
-        p = fit.pvalues[1:]
-        worst = kept[int(p.argmax())] if kept and p.max() >= alpha else None
-        steps.append(Step(kept, fit, worst))
-        if worst is None:
-            return steps
-        kept = [name for name in kept if name != worst]
+def left_out(terms: np.ndarray, response: np.ndarray, alpha: float = 1) -> Models:
+    """A sample without each house in turn. By default, no term is dropped."""
+    return backward(terms, response, alpha, ~np.eye(len(response), dtype=bool))
+
+
+def _rows(values: np.ndarray, first: int, size: int) -> np.ndarray:
+    return values if len(values) == 1 else values[first : first + size]
+
+
+def _eliminate(x: np.ndarray, y: np.ndarray, included: np.ndarray, alpha: float) -> Models:
+    """The first column of `x` is the intercept, which stays."""
+    inverse, entered = invert((x.T * included[:, None]) @ x)
+    coefficients = (inverse @ ((y * included) @ x)[..., None])[..., 0]
+    squares = (included * (y - coefficients @ x.T) ** 2).sum(axis=1)
+
+    each, width = np.arange(len(coefficients)), x.shape[1]
+    inverse = np.broadcast_to(inverse, (len(each), width, width))
+    kept = np.broadcast_to(entered, coefficients.shape).copy()
+    variances = inverse.diagonal(axis1=1, axis2=2).copy()
+    dropped_at, updates = np.zeros(kept.shape, int), np.zeros(inverse.shape)
+    freedom = included.sum(axis=1) - kept.sum(axis=1)
+    critical_t = special.stdtrit(np.arange(freedom.max() + width), 1 - alpha / 2)
+
+    for step in range(1, width if alpha < 1 else 0):
+        # What dropping each term would add to the squared residuals, which ranks them as p does.
+        cost = np.divide(coefficients**2, variances, out=np.full(kept.shape, np.inf), where=kept)
+        worst = 1 + cost[:, 1:].argmin(axis=1)
+        goes = cost[each, worst] * freedom <= critical_t[freedom] ** 2 * squares
+        if not goes.any():
+            break
+        # The inverse is now the first one, less the outer product of each update with itself.
+        column = (
+            inverse[each, worst] - (updates[each, None, :step, worst] @ updates[:, :step])[:, 0]
+        )
+        scale = goes / np.sqrt(np.where(goes, column[each, worst], 1))
+        updates[:, step] = column * scale[:, None]
+        coefficients -= updates[:, step] * (coefficients[each, worst] * scale)[:, None]
+        variances -= updates[:, step] ** 2
+        squares += np.where(goes, cost[each, worst], 0)
+        freedom = freedom + goes
+        kept[goes, worst[goes]], dropped_at[goes, worst[goes]] = False, step
+    return Models(dropped_at, kept, coefficients @ x.T)

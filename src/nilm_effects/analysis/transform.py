@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import optimize, stats
@@ -37,9 +38,16 @@ class Transform:
     def effect_pct(self, coefficient: float, mean_scaled: float) -> float:
         """The change in the error for one more unit, at the mean house. NaN off the scale."""
         if self.power == 0:
-            return float(100 * np.expm1(coefficient))
+            return float(percent(coefficient))
+        if self.power is None and mean_scaled <= 0:
+            return np.nan
         ratio = 1 + coefficient / mean_scaled
-        return float(100 * (ratio ** (1 / (self.power or 1)) - 1)) if ratio > 0 else np.nan
+        return float(percent(np.log(ratio) / (self.power or 1))) if ratio > 0 else np.nan
+
+
+def percent(log_change: Any) -> np.ndarray:
+    """A change in the log as a change in percent. NaN where no number can hold it."""
+    return np.asarray(100 * np.expm1(np.where(np.less(log_change, 700), log_change, np.nan)))
 
 
 def choose(mae: np.ndarray, method: Method) -> tuple[Transform, dict[str, float]]:

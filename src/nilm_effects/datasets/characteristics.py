@@ -41,27 +41,53 @@ def of_dataset(dataset: Dataset, houses: list[str], terms: list[str] | None) -> 
 
 
 def read(path: Path, houses: list[str], terms: list[str] | None) -> pd.DataFrame:
-    """Indexed by `houses`. A column is numbers or levels, and NaN where its cell is empty."""
+    return pick(read_all(path, terms), houses, path)
+
+
+def read_all(path: Path, terms: list[str] | None) -> pd.DataFrame:
+    """Indexed by house. A column is numbers or levels, and NaN where its cell is empty."""
     sheet = Sheet(path, ["house"])
     columns = (name for name in sheet.positions if name not in ("house", "simulated"))
     chosen = _chosen(terms, columns, str(path))
     if "intercept" in chosen:
         raise UserError(f"{path}: 'intercept' is the regression's own term. Rename that column.")
-    numbers = sheet.numbers([name for name in chosen if sheet.looks_numeric(name)])
-    table = pd.DataFrame(
-        {name: numbers[name] if name in numbers else _levels(sheet, name) for name in chosen},
-        sheet.text.index,
-    )
-    table = table.assign(house=sheet.filled("house").map(names.house_key)).drop_duplicates()
-    if len(twice := table.house[table.house.duplicated()]):
-        raise UserError(f"{path}: house {twice.iloc[0]} has two rows that differ. Keep one.")
-    table = table.set_index("house")
+    return _table(sheet, chosen, [name for name in chosen if sheet.looks_numeric(name)])
+
+
+def read_like(path: Path, like: pd.DataFrame) -> pd.DataFrame:
+    """Other homes, with the same columns of the same kinds."""
+    sheet = Sheet(path, ["house"], list(like))
+    if absent := [name for name in like if name not in sheet.positions]:
+        raise UserError(
+            f"{path}: the study used {', '.join(absent)}, and this has no such column. Add each, "
+            "with empty cells for what is unknown."
+        )
+    return _table(sheet, list(like), list(like.select_dtypes("number")))
+
+
+def pick(table: pd.DataFrame, houses: list[str], path: Path) -> pd.DataFrame:
+    """The rows of `houses`, under those names."""
+    table = table.rename(index=names.house_key)
     if absent := [house for house in houses if names.house_key(house) not in table.index]:
         raise UserError(
             f"{path}: there is no row for house {', '.join(absent[:20])}. Add one, with empty "
             "cells for what is unknown."
         )
     return table.loc[[names.house_key(house) for house in houses]].set_axis(houses)
+
+
+def _table(sheet: Sheet, columns: list[str], numeric: list[str]) -> pd.DataFrame:
+    numbers, houses = sheet.numbers(numeric), sheet.filled("house")
+    table = pd.DataFrame(
+        {name: numbers[name] if name in numbers else _levels(sheet, name) for name in columns},
+        sheet.text.index,
+    )
+    table = table.assign(house=houses.map(names.house_key)).drop_duplicates()
+    if len(twice := table.house[table.house.duplicated()]):
+        raise UserError(
+            f"{sheet.table.path}: house {twice.iloc[0]} has two rows that differ. Keep one."
+        )
+    return table[columns].set_axis(list(houses[table.index]))
 
 
 def _levels(sheet: Sheet, name: str) -> pd.Series:

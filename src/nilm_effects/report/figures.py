@@ -2,14 +2,19 @@
 
 import base64
 import io
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import stats
+
+from nilm_effects.report.cells import percent
 
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#b8bec6"
 
@@ -58,6 +63,76 @@ def day(
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
         figure.align_ylabels()
         return _address(figure, simulated)
+
+
+def intervals(found: pd.DataFrame, simulated: bool) -> str:
+    """A panel for each `term` of the findings and a row for each `case`, on a log scale."""
+    cases, terms = pd.Index(found.case.unique()), found.term.unique()
+    down = -(-len(terms) // 4)
+    held = found.low_use_fixed_pct.notna().any()
+    with _style():
+        height = 0.45 + down * (0.6 + len(cases) * (0.36 if held else 0.24))
+        figure = Figure((8, height + 0.25 * simulated), layout="constrained")
+        panels = figure.subplots(down, -(-len(terms) // down), sharey=True, squeeze=False).ravel()
+        drawn: dict[str, Any] = {}
+        for axes, (term, rows) in zip(panels, found.groupby("term", sort=False), strict=False):
+            y, sure = cases.get_indexer(rows.case), (rows.verdict == "finding").to_numpy()
+            target = _log(rows.target_pct)
+            axes.barh(y, 2 * target, 1, -target, color="#eceff2")
+            axes.use_sticky_edges = False
+            axes.axvline(0, color="#444", linewidth=0.7)
+            for label, chosen, suffix, shift, style in (
+                ("Supported", sure, "", 0, {"color": BLUE, "marker": "o"}),
+                ("Not supported", ~sure, "", 0, {"color": "#667", "marker": "o", "mfc": "white"}),
+                (
+                    "Use held fixed",
+                    sure | ~sure,
+                    "_use_fixed",
+                    0.36,
+                    {"color": ORANGE, "marker": "d"},
+                ),
+            ):
+                effect, low, high = (
+                    _log(rows[f"{name}{suffix}_pct"])[chosen] for name in ("effect", "low", "high")
+                )
+                if np.isfinite(low).any():
+                    drawn[label] = axes.errorbar(
+                        effect,
+                        y[chosen] + shift - 0.18 * held,
+                        xerr=[effect - low, high - effect],
+                        linestyle="none",
+                        markersize=4.5,
+                        linewidth=1.2,
+                        **style,
+                    )
+            axes.set_title(textwrap.fill(term[:60], 22), fontsize=9)
+            _percent_ticks(axes)
+        panels[0].set(yticks=range(len(cases)), yticklabels=cases.str[:40])
+        panels[0].set_ylim(len(cases) - 0.5, -0.5)
+        for unused in panels[len(terms) :]:
+            unused.set_axis_off()
+        labels = sorted(drawn)
+        figure.legend([drawn[name] for name in labels], labels, loc="outside lower center", ncols=3)
+        return _address(figure, simulated)
+
+
+def _log(percents: pd.Series) -> np.ndarray:
+    return np.log(np.maximum(1 + percents.to_numpy(float) / 100, 1e-12))
+
+
+def _percent_ticks(axes: Axes) -> None:
+    """No effect, and a round percentage near each end that is far enough from it."""
+    low, high = axes.get_xlim()
+    ticks = [0.0]
+    for end in (low, high):
+        if abs(end) > 0.3 * (high - low):
+            change = np.expm1(min(0.85 * end, 700))
+            size = 10 ** np.floor(np.log10(abs(change)))
+            rounded = np.trunc(change / size) * size if change > -0.99 else -0.99
+            if abs(np.log1p(rounded)) > 0.2 * (high - low):
+                ticks.append(float(rounded))
+    labels = [percent(100 * tick).replace(".0%", "%") if tick else "0" for tick in ticks]
+    axes.set_xticks(np.log1p(ticks), labels, fontsize=8)
 
 
 @contextmanager

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from nilm_effects.analysis.regression import usable
-from nilm_effects.analysis.stepwise import INTERCEPT
+from nilm_effects.analysis.terms import INTERCEPT
 from nilm_effects.analysis.transform import Transform
 from nilm_effects.report import figures
-from nilm_effects.report.cells import MINUS, Table, number, p_value, percent, words
+from nilm_effects.report.cells import MINUS, Table, number, p_value, percent, text, words
 from nilm_effects.report.results import Results
 
 
@@ -45,37 +45,42 @@ def summary(results: Results) -> Table | None:
         ]
         others = ", ".join(map(words, sorted(terms.term[~terms.matters])))
         rows.append([words(appliance).capitalize(), "\n".join(matter) or "none", others or "none"])
-    caption = "Summary of signs: + goes with a larger error, and each percentage is per unit"
+    caption = f"Summary of signs, with each change in the {results.response} per unit"
     header = ["Appliance", "Kept at every period", "Not kept at every period"]
     return Table(caption, header, rows, labels=3) if rows else None
 
 
-def case(results: Results, appliance: str, period_s: float, mae: pd.DataFrame) -> dict[str, Any]:
-    selection, effects, steps, diagnostics = (
+def case(
+    results: Results, appliance: str, period_s: float, mae: pd.DataFrame, values: np.ndarray
+) -> dict[str, Any]:
+    """`values` are the responses that were regressed."""
+    selection, effects, steps, diagnostics, fragility, stability = (
         results.rows(table, appliance, period_s)
-        for table in ("selection", "effects", "steps", "diagnostics")
+        for table in ("selection", "effects", "steps", "diagnostics", "fragility", "stability")
     )
+    name = results.response
     found = diagnostics.iloc[0]
-    view = {
+    view: dict[str, Any] = {
         "scores": _scores(mae, selection.set_index("model")),
         "selection": _selection(found, bool(selection.mean_counts.all()), results),
-        "note": found.note if isinstance(found.note, str) else "",
+        "note": text(found.note),
     }
     if pd.notna(found["transform"]):
-        values = usable(mae[found.model], results.homes, []).to_numpy()
         scale = Transform({"log": 0.0, "boxcox": found.boxcox_lambda}.get(found["transform"]))
-        samples = {"MAE (W)": values}
+        samples = {"MAE (W)" if name == "MAE" else name: values}
         if scale.power is not None:
             # The shift is left out, as it moves every house alike and can swamp their digits.
-            label = f"MAE^λ / λ, λ = {scale.power:.2f}" if scale.power else "ln(MAE)"
+            label = f"{name}^λ / λ, λ = {scale.power:.2f}" if scale.power else f"ln({name})"
             samples[label] = scale.scaled(values)
         address = figures.histograms(samples, results.simulated)
         view["histograms"] = figures.Picture(address, _transform(found, results))
     if len(effects):
         view |= {
-            "equation": _equation(effects, found),
-            "effects": _effects(effects, found),
+            "equation": _equation(effects, found, name),
+            "effects": _effects(effects, found, name),
             "steps": _steps(steps),
+            "fragility": _fragility(fragility.iloc[0]),
+            "stability": _stability(stability),
         }
     return view
 
@@ -111,23 +116,24 @@ def _selection(found: pd.Series, mean_counts: bool, results: Results) -> str:
 
 
 def _transform(found: pd.Series, results: Results) -> str:
-    text = f"The MAE of {found.model} over houses, with its density. "
-    text += f"Shapiro-Wilk p is {p_value(found.shapiro_p)}"
+    said = f"The {results.response} of {found.model} over houses, with its density. "
+    said += f"Shapiro-Wilk p is {p_value(found.shapiro_p)}"
     if found["transform"] == "none":
-        return f"{text}. No transform is applied."
+        return f"{said}. No transform is applied."
     used = (
         "close enough to 0 to take the natural log"
         if found["transform"] == "log"
         else "used as it is"
     )
     return (
-        f"{text}, below {results.method.shapiro_alpha:g}. Box-Cox gives λ = "
+        f"{said}, below {results.method.shapiro_alpha:g}. Box-Cox gives λ = "
         f"{number(found.boxcox_lambda)}, {used}; p is then {p_value(found.shapiro_transformed_p)}."
     )
 
 
-def _equation(effects: pd.DataFrame, found: pd.Series) -> str:
-    left = {"log": "ln(MAE)", "none": "MAE", "boxcox": f"(MAE^λ {MINUS} 1) / λ"}[found["transform"]]
+def _equation(effects: pd.DataFrame, found: pd.Series, name: str) -> str:
+    scales = {"log": f"ln({name})", "none": name, "boxcox": f"({name}^λ {MINUS} 1) / λ"}
+    left = scales[found["transform"]]
     intercept, *others = effects.itertuples()
     terms = "".join(
         f" {'+' if row.coefficient > 0 else MINUS} {abs(row.coefficient):.3g} "
@@ -137,7 +143,7 @@ def _equation(effects: pd.DataFrame, found: pd.Series) -> str:
     return f"{left} = {f'{intercept.coefficient:.3g}'.replace('-', MINUS)}{terms}"
 
 
-def _effects(effects: pd.DataFrame, found: pd.Series) -> Table:
+def _effects(effects: pd.DataFrame, found: pd.Series, name: str) -> Table:
     rows = [
         [
             words(row.term),
@@ -152,7 +158,7 @@ def _effects(effects: pd.DataFrame, found: pd.Series) -> Table:
         f"{number(found.durbin_watson)}, {found.houses:g} houses"
     )
     where = "" if found["transform"] == "log" else ", at the mean house"
-    return Table(caption, ["Term", "Coefficient", "p", f"MAE per unit{where}"], rows)
+    return Table(caption, ["Term", "Coefficient", "p", f"{name} per unit{where}"], rows)
 
 
 def _steps(steps: pd.DataFrame) -> Table:
@@ -168,3 +174,37 @@ def _steps(steps: pd.DataFrame) -> Table:
     ]
     header = ["Step", "Then dropped", "Its p", "R²", "Durbin-Watson"]
     return Table("Backward elimination", header, rows, labels=2)
+
+
+def _fragility(found: pd.Series) -> str:
+    said = []
+    if found.r2 > 0:
+        said.append(
+            "With the houses shuffled, the whole procedure reaches this R² with probability "
+            f"{p_value(found.permutation_p)}."
+        )
+    if pd.notna(found.q2):
+        verdict = "better than" if found.q2 > 0 else "no better than"
+        said.append(
+            f"It predicts a house that it has not seen {verdict} the mean does "
+            f"(Q² = {number(found.q2)})."
+        )
+    if pd.notna(found.influential_house):
+        said.append(
+            f"The model rests most on house {found.influential_house}, without which it keeps "
+            f"{'no term' if found.terms_without_it == 'none' else words(found.terms_without_it)}."
+        )
+    return " ".join(said)
+
+
+def _stability(terms: pd.DataFrame) -> Table | None:
+    rows = [
+        [
+            words(row.term),
+            text(row.dropped_without).replace(";", ",") or "none" if row.kept else "not kept",
+            f"{row.kept_share:.0%}",
+        ]
+        for row in terms.itertuples()
+    ]
+    header = ["Term", "Houses that it is dropped without", "Kept in subsamples"]
+    return Table("The selection again, on fewer houses", header, rows, labels=2) if rows else None

@@ -5,10 +5,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from nilm_effects.analysis.samples import samples
 from nilm_effects.analysis.scores import cases
 from nilm_effects.files import write_text
-from nilm_effects.report import method, paper
+from nilm_effects.report import evidence, method, paper
 from nilm_effects.report.cells import case_name
+from nilm_effects.report.headlines import headlines
 from nilm_effects.report.results import Results
 from nilm_effects.report.trained import Trained
 
@@ -28,17 +30,22 @@ def write_page(studies: list[Results], waiting: dict[str, str], path: Path) -> N
 def _view(results: Results) -> dict[str, Any]:
     trained = Trained(results.run) if results.run else None
     views = []
-    for case, mae in cases(results.scores):
-        view = {"name": case_name(**case)} | method.case(results, mae=mae, **case)
+    regressed = samples(results.scores, results.tables["selection"], results.homes, results.method)
+    for (case, mae), sample in zip(cases(results.scores), regressed, strict=True):
+        view = method.case(results, mae=mae, values=sample.values.to_numpy(), **case)
+        view |= {"name": case_name(**case), "evidence": evidence.case(results, **case)}
         if trained:
-            (model,) = results.rows("diagnostics", **case).model
-            view |= trained.case(selected=mae[model], **case)
+            view |= trained.case(selected=mae[sample.about["model"]], **case)
         views.append(view)
     return {
         "name": results.name,
         "simulated": results.simulated,
         "alpha": results.method.stepwise_alpha,
         "houses": len(results.homes),
+        "response": results.response,
+        "headlines": headlines(results),
+        "intervals": evidence.effects(results),
+        "periods": evidence.periods(results),
         "homes": method.homes(results),
         "summary": method.summary(results),
         "printed": paper.printed(results) if results.is_published else None,

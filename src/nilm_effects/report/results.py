@@ -1,11 +1,16 @@
 """What the report is told about one study."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
+from nilm_effects.analysis.scores import CASE
 from nilm_effects.config import Dataset, Households, Method
+
+ACRONYMS = ("mae", "rmse", "nrmse", "nde", "sae", "f1", "auroc")
+PLANNED = ("detectable_pct", "target_pct", "houses_needed")
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,18 @@ class Results:
     @property
     def simulated(self) -> bool:
         return "simulated" in self.scores
+
+    @property
+    def response(self) -> str:
+        """As a sentence names it."""
+        first, *rest = self.method.response.split("_")
+        return " ".join([first.upper() if first in ACRONYMS else first, *rest])
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        """With each row's planning."""
+        planning = self.tables["planning"].filter([*CASE, "term", *PLANNED])
+        return self.tables["findings"].merge(planning, "left", [*CASE, "term"])
 
     def rows(self, table: str, appliance: str, period_s: float) -> pd.DataFrame:
         rows = self.tables[table]

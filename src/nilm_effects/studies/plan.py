@@ -5,13 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from nilm_effects import names
+from nilm_effects.analysis.terms import check_names
 from nilm_effects.config import (
+    RESPONSES,
     THRESHOLDS_W,
     Case,
     Config,
     Dataset,
     Households,
+    Method,
     Published,
     validated,
 )
@@ -51,7 +56,8 @@ def make_plan(values: Mapping[str, Any], origin: str) -> Plan:
         study = plan.config.studies[name]
         try:
             if isinstance(study, Published):
-                characteristics.read(PUBLISHED / "houses.csv", [], study.terms)
+                homes = characteristics.read_all(PUBLISHED / "houses.csv", study.terms)
+                _check_analysis(study.analysis, homes, ["mae"])
                 plan.jobs[name] = []
             elif step := _missing_step(dataset := plan.config.datasets[study.dataset]):
                 plan.waiting[name] = step
@@ -104,5 +110,14 @@ def _jobs(study: Households, dataset: Dataset, used: dict[str, House]) -> list[J
         if not names.find_meter(appliance, metered):
             choices = suggest(appliance, sorted(metered))
             raise UserError(f"thresholds_w: no house meters '{appliance}'. {choices}")
-    characteristics.of_dataset(dataset, list(dict.fromkeys(job.house for job in jobs)), study.terms)
+    named = list(dict.fromkeys(job.house for job in jobs))
+    homes = characteristics.of_dataset(dataset, named, study.terms)
+    _check_analysis(study.analysis, homes, RESPONSES)
     return list(dict.fromkeys(jobs))
+
+
+def _check_analysis(method: Method, homes: pd.DataFrame, responses: list[str]) -> None:
+    if method.response not in responses:
+        choices = suggest(method.response, responses)
+        raise UserError(f"response: the study has no score '{method.response}'. {choices}")
+    check_names(method, homes)

@@ -10,7 +10,10 @@ from nilm_effects.report.page import write_page
 from nilm_effects.report.results import Results, Run
 from nilm_effects.tables.frames import read_csv
 
-TABLES = ("selection", "effects", "steps", "diagnostics", "summary")
+TABLES = (
+    "selection comparisons periods skill models findings planning effects steps diagnostics "
+    "summary fragility stability"
+).split()
 
 
 def run(
@@ -33,7 +36,7 @@ def run(
                 read_csv(folder / "left_out.csv"),
                 [path for path in predictions if path.is_relative_to(folder)],
             )
-        scores = read_scores(folder / "scores.csv")
+        scores = read_scores(folder / "scores.csv", study.analysis.response)
         homes = pd.read_parquet(folder / "jobs" / "homes.parquet")
         tables = {table: read_csv(folder / f"{table}.csv") for table in TABLES}
         found.append(Results(name, study.analysis, scores, homes, tables, trained, not trained))

@@ -15,13 +15,13 @@ from nilm_effects.tables.reader import open_table
 
 
 class Sheet:
-    """A table with these `required` columns, whatever their case or punctuation."""
+    """A table with `required` and perhaps `optional` columns, in any case or punctuation."""
 
-    def __init__(self, path: Path, required: Sequence[str]) -> None:
-        spellings = {names.key(name): name for name in required}
+    def __init__(self, path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> None:
+        spellings = {names.key(name): name for name in reversed([*required, *optional])}
         self.table = open_table(
             path,
-            lambda header: spellings.keys() <= set(map(names.key, header)),
+            lambda header: set(map(names.key, required)) <= set(map(names.key, header)),
             f"the columns {', '.join(required)}" if required[1:] else f"a `{required[0]}` column",
         )
         self.positions: dict[str, int] = {}
@@ -70,6 +70,10 @@ class Sheet:
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    write_text(path, as_csv(frame))
+
+
+def as_csv(frame: pd.DataFrame) -> str:
     """Booleans as true and false, unknowns as empty cells, and text that is never a formula."""
 
     def cell(value: object) -> str:
@@ -82,10 +86,13 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
         formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
         return f"'{value}" if formula else str(value)
 
-    write_text(path, frame.astype(object).map(cell).to_csv(index=False, lineterminator="\n"))
+    return frame.astype(object).map(cell).to_csv(index=False, lineterminator="\n")
 
 
 def read_csv(path: Path) -> pd.DataFrame:
     """A table that `write_csv` wrote."""
-    text = ("house", "appliance", "model", "term", "dropped", "note", "terms")
+    text = (
+        "house influential_house appliance model other_model term terms dropped reference note "
+        "dropped_without"
+    ).split()
     return pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""])

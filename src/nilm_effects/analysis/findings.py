@@ -1,0 +1,157 @@
+"""Every characteristic's effect on the error, by one calibrated test and with nothing selected."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nilm_effects import names
+from nilm_effects.analysis import planning
+from nilm_effects.analysis.robust import ALPHA, Slopes, holm, slopes
+from nilm_effects.analysis.samples import MODEL, Sample
+from nilm_effects.analysis.terms import column_of, invert, standardised
+from nilm_effects.analysis.transform import percent
+from nilm_effects.config import Method
+
+# The columns in percent, and the changes in the log that they come from.
+PERCENTS = {
+    f"{name}{held}_pct": f"{name}{held}"
+    for held in ("", "_use_fixed")
+    for name in ("effect", "low", "high")
+} | {"detectable_pct": "detectable", "target_pct": "target"}
+FINDINGS = (
+    "term effect_pct low_pct high_pct p p_adjusted supported p_study verdict "
+    "effect_use_fixed_pct low_use_fixed_pct high_use_fixed_pct p_use_fixed use_fixed "
+    "reference houses freedom note case_note"
+).split()
+PLANNING = "term houses detectable_pct target_pct houses_needed".split()
+NUMBERS = [
+    *PERCENTS.values(),
+    *"p p_adjusted p_use_fixed freedom freedom_per_house pooled_error least_houses".split(),
+]
+
+
+def find(samples: list[Sample], method: Method) -> dict[str, pd.DataFrame]:
+    """The tables `findings` and `planning`."""
+    rows = [row for sample in samples for row in _case(sample.positive(), method)]
+    table = pd.DataFrame(
+        rows, columns=[*MODEL, "term", "reference", "houses", "note", "case_note", *NUMBERS]
+    )
+    table = table.astype(dict.fromkeys(NUMBERS, float))
+    table["p_study"] = holm(table.p.to_numpy())
+    table["supported"] = table.p_adjusted < ALPHA
+    table["verdict"], table["use_fixed"] = _verdicts(table), _with_use_fixed(table)
+
+    alpha = ALPHA / max(table.p.count(), 1)  # what the smallest p of the study must be below
+    table["detectable"] = planning.detectable(table, table.houses.to_numpy(), alpha)
+    table["houses_needed"] = planning.houses_needed(table, alpha)
+    table = table.assign(**{name: percent(table[log]) for name, log in PERCENTS.items()})
+    vast = table.p.notna() & table.high_pct.isna()
+    table.loc[vast, "note"] += " One unit is too large a step for a percentage: rescale the column."
+    table["note"] = table.note.str.strip()
+    tested = table[table.p.notna()]
+    return {"findings": table[[*MODEL, *FINDINGS]], "planning": tested[[*MODEL, *PLANNING]]}
+
+
+def _case(sample: Sample, method: Method) -> list[dict[str, Any]]:
+    design, about = sample.design, sample.about | {"houses": len(sample.values)}
+    untested = dict.fromkeys(design.terms, sample.refusal) if sample.refusal else {}
+    rows = {
+        term: {"note": f"Not tested: {why}."} for term, why in (untested | design.untested).items()
+    }
+    notes = list(sample.notes)
+    if not sample.refusal:
+        rows = _tests(sample, method, notes) | rows
+    about["case_note"] = " ".join(notes)
+    return [about | row | {"term": term} for term, row in rows.items()]
+
+
+def _tests(sample: Sample, method: Method, case_notes: list[str]) -> dict[str, dict[str, Any]]:
+    terms, logs = sample.design.terms, np.log(sample.values.to_numpy())
+    x = terms.to_numpy()
+    found = slopes(x, logs)
+    figures = _figures(found, "") | {
+        "p_adjusted": holm(found.p),
+        "freedom": found.freedom,
+        "freedom_per_house": found.freedom_per_house,
+        "pooled_error": found.pooled_error,
+    }
+    figures |= _holding_use(x, logs, sample.use_w, case_notes)
+
+    rows = {}
+    for j, term in enumerate(terms):
+        notes = [
+            f"These houses cannot tell it from {twin}."
+            for twin in sample.design.twins.get(term, ())
+        ]
+        if found.rests_on[j].any():
+            alone = names.listed(terms.index[found.rests_on[j]])
+            notes.append(
+                f"No interval: it rests on {alone} alone, and one house cannot show how much "
+                "houses of its kind vary."
+            )
+        elif np.isnan(found.error[j]):
+            notes.append("No interval: the terms fit exactly, which leaves no error to test by.")
+        rows[term] = {name: values[j] for name, values in figures.items()} | {
+            "target": planning.target(term, x[:, j], method.target_pct),
+            "reference": sample.design.references.get(column_of(term)),
+            "least_houses": x.shape[1] + 2,
+            "note": " ".join(notes),
+        }
+    return rows
+
+
+def _holding_use(
+    x: np.ndarray, logs: np.ndarray, use_w: pd.Series, notes: list[str]
+) -> dict[str, np.ndarray]:
+    """Each term's figures again, with the log of the mean power as one more term."""
+    if use_w.isna().all():
+        return {}
+    used = (use_w > 0).to_numpy()
+    if not used.all():
+        unused = names.listed(use_w.index[~used])
+        notes.append(f"Left out with use held fixed, for lack of a mean power above 0: {unused}.")
+    both = np.c_[x[used], np.log(use_w[used])]
+    varies = (both != both[:1]).any(axis=0)
+    if used.sum() < varies.sum() + 2 or not varies.any():
+        notes.append("Use cannot be held fixed: that needs more houses.")
+        return {}
+    scaled = standardised(both[:, varies])
+    if not invert((scaled.T @ scaled)[None])[1].all():
+        notes.append("Use cannot be held fixed: these houses cannot tell it from the terms.")
+        return {}
+    found = slopes(both[:, varies], logs[used])
+    if np.isnan(found.error).all():
+        notes.append("With use held fixed the fit is exact, which leaves no error to test by.")
+    position = np.cumsum(varies) - 1
+    figures = _figures(found, "_use_fixed").items()
+    return {name: np.where(varies, values[position], np.nan) for name, values in figures}
+
+
+def _figures(found: Slopes, suffix: str) -> dict[str, np.ndarray]:
+    figures = zip(
+        ("effect", "low", "high", "p"), (found.estimate, *found.interval, found.p), strict=True
+    )
+    return {name + suffix: values for name, values in figures}
+
+
+def _verdicts(table: pd.DataFrame) -> np.ndarray:
+    verdicts = {
+        "untested": table.p.isna(),
+        "finding": table.p_study < ALPHA,
+        "lead": table.supported,
+        "ruled_out": (table.low > -table.target) & (table.high < table.target),
+    }
+    return np.select(list(verdicts.values()), list(verdicts), "undecided")
+
+
+def _with_use_fixed(table: pd.DataFrame) -> np.ndarray:
+    """An effect vanishes only if the new interval holds no effect and does not hold the old one."""
+    clear = table.p_use_fixed < ALPHA
+    verdicts = {
+        "": table.p_use_fixed.isna() | ~table.supported,
+        "survives": clear & (table.effect * table.effect_use_fixed > 0),
+        "reverses": clear,
+        "unclear": table.effect.between(table.low_use_fixed, table.high_use_fixed),
+    }
+    return np.select(list(verdicts.values()), list(verdicts), "vanishes")

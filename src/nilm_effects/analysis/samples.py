@@ -1,0 +1,85 @@
+"""What every regression starts from: one score for each house, from the case's selected model."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nilm_effects import names
+from nilm_effects.analysis.scores import CASE, houses_of
+from nilm_effects.analysis.terms import Design, design
+from nilm_effects.config import Method
+
+MODEL = [*CASE, "model", "response"]
+
+
+@dataclass(frozen=True)
+class Sample:
+    about: dict[str, Any]  # the `MODEL` columns
+    values: pd.Series  # the response by house, averaged over seeds
+    use_w: pd.Series  # the appliance's mean power by house; NaN where it is unknown
+    notes: list[str]  # each house that is left out, and why
+    design_of: Callable[[tuple[str, ...]], Design]
+
+    @property
+    def design(self) -> Design:
+        return self.design_of(tuple(self.values.index))
+
+    @property
+    def varies(self) -> bool:
+        values = self.values.to_numpy()
+        return len(values) > 1 and bool(np.ptp(values) > 1e-9 * np.abs(values).max())
+
+    @property
+    def refusal(self) -> str | None:
+        """Why there can be no regression."""
+        if self.about["model"] is None:
+            return "no house has a score for every model, so none is selected"
+        return self.design.refusal or (None if self.varies else "every house has the same score")
+
+    def positive(self) -> "Sample":
+        """Without the houses whose score has no logarithm."""
+        if (above := self.values > 0).all():
+            return self
+        note = (
+            "Left out, as a score of 0 or less cannot change by a percentage: "
+            f"{names.listed(self.values.index[~above])}."
+        )
+        kept = self.values[above], self.use_w[above]
+        return Sample(self.about, *kept, [*self.notes, note], self.design_of)
+
+
+def samples(
+    scores: pd.DataFrame, selection: pd.DataFrame, homes: pd.DataFrame, method: Method
+) -> Iterator[Sample]:
+    """One for each case in `selection`, in its order."""
+    everyone = pd.Index(houses_of(scores))
+    chosen = selection[selection.selected].set_index(CASE).model.to_dict()
+    means = scores.groupby([*CASE, "model", "house"])[["value", "mean_power"]].mean()
+    by_model = dict(list(means.groupby(level=[*CASE, "model"])))
+
+    @cache  # most cases have the same houses
+    def design_of(houses: tuple[str, ...]) -> Design:
+        return design(homes.loc[list(houses)], method.squared)
+
+    @cache
+    def described(scored: tuple[str, ...]) -> tuple[pd.Index, list[str]]:
+        known = homes.loc[list(scored)].dropna(axis=1, how="all")  # such a column is not tested
+        lacking = {"a score": everyone.difference(scored, sort=False)}
+        lacking |= {name: known.index[values.isna()] for name, values in known.items()}
+        return known.dropna().index, [
+            f"Left out, for lack of {what}: {names.listed(houses)}."
+            for what, houses in lacking.items()
+            if len(houses)
+        ]
+
+    for case in selection[CASE].drop_duplicates().itertuples(index=False, name=None):
+        model = chosen.get(case)
+        rows = by_model.get((*case, model), means[:0]).droplevel([*CASE, "model"])
+        houses, notes = described(tuple(everyone[everyone.isin(rows.index[rows.value.notna()])]))
+        about = dict(zip(MODEL, (*case, model, method.response), strict=True))
+        rows = rows.loc[houses]
+        yield Sample(about, rows.value, rows.mean_power, notes if model else [], design_of)

@@ -1,0 +1,169 @@
+"""A study's answer in plain sentences: what is supported, what is not, and what it cannot tell."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+from nilm_effects.analysis.scores import CASE
+from nilm_effects.names import counted
+from nilm_effects.report.cells import about, case_name, interval, p_is, percent, text, words
+from nilm_effects.report.results import Results
+
+MOST = 8  # sentences of one kind; the tables have the rest
+WITH_USE_FIXED = {
+    "survives": "and this survives holding use fixed",
+    "reverses": "but this reverses once use is held fixed",
+    "vanishes": "but this vanishes once use is held fixed",
+    "unclear": "but the study cannot tell whether this survives holding use fixed",
+}
+
+
+def headlines(results: Results) -> dict[str, list[str]]:
+    """Sentences under their headings."""
+    found = results.findings
+    if not found.p.count():
+        why = list(found.note.unique()) or caveats(results)
+        return {"Nothing could be tested": _capped(why)}
+    of = dict(list(found.groupby("verdict"))).get
+    empty, cases = found[:0], len(results.tables["diagnostics"])
+    supported = [
+        _finding(row, results) for row in of("finding", empty).sort_values("p").itertuples()
+    ]
+    nothing = (
+        f"No characteristic is shown to go with the {results.response}, once all "
+        f"{counted(found.p.count(), 'test')} of the study are allowed for."
+    )
+    sections = {
+        "Supported": _capped(supported) or [nothing],
+        "Not supported": [
+            *_capped([_lead(row, results) for row in of("lead", empty).itertuples()]),
+            *_capped([_ruled_out(*group, cases) for group in _by_term(of("ruled_out", empty))]),
+            *_stepwise(results),
+        ],
+        "Too small a study to tell": _capped(
+            [_undecided(*group, cases) for group in _by_term(of("undecided", empty))]
+        ),
+        "Not tested": _capped(
+            [
+                f"{_capital(words(term))}, {_where(rows, cases)}. {rows.note.iloc[0]}"
+                for term, rows in _by_term(of("untested", empty))
+            ]
+        ),
+        "Take care": _no_skill(results),
+    }
+    return {heading: sentences for heading, sentences in sections.items() if sentences}
+
+
+def caveats(results: Results) -> list[str]:
+    """Every case's notes, each sentence once, after the cases that it is about."""
+    diagnostics, found = results.tables["diagnostics"], results.findings
+    noted: dict[str, dict[tuple[str, float], None]] = {}
+    for table, column in ((diagnostics, "note"), (found, "case_note")):
+        for appliance, period_s, note in table[[*CASE, column]].dropna().itertuples(index=False):
+            for sentence in filter(None, re.split(r"(?<=\.) (?=[A-Z])", note)):
+                noted.setdefault(sentence, {})[appliance, period_s] = None
+    return [
+        f"{_capital(_where(pd.DataFrame(list(cases), columns=CASE), len(diagnostics)))}: {sentence}"
+        for sentence, cases in noted.items()
+    ]
+
+
+def _association(row: Any, results: Results) -> str:
+    name, _, level = map(words, row.term.partition("="))
+    subject = f"each unit of {name}"
+    if level:
+        subject = f"having {name} {level}, and not {words(row.reference)},"
+    return (
+        f"{subject} goes with {percent(row.effect_pct)} in the {results.response} of {row.model} "
+        f"for the {case_name(row.appliance, row.period_s).lower()} "
+        f"(95% interval {interval(row.low_pct, row.high_pct)}; "
+    )
+
+
+def _finding(row: Any, results: Results) -> str:
+    if row.use_fixed in WITH_USE_FIXED:
+        figures = interval(row.low_use_fixed_pct, row.high_use_fixed_pct)
+        held = f"{WITH_USE_FIXED[row.use_fixed]} ({percent(row.effect_use_fixed_pct)}, {figures})"
+    else:
+        known = results.scores.mean_power.notna().any()
+        why = "these houses do not allow it" if known else "the scores have no mean power"
+        held = f"but whether this survives holding use fixed is unknown, as {why}"
+    found = f"{_association(row, results)}{p_is(row.p_study)} over the whole study), {held}."
+    return f"{_capital(found)} {text(row.note)}".strip()
+
+
+def _lead(row: Any, results: Results) -> str:
+    return (
+        f"Only a lead: {_association(row, results)}"
+        f"{p_is(row.p_adjusted)} within its case), but {p_is(row.p_study)} over the whole study."
+    )
+
+
+def _ruled_out(term: str, rows: pd.DataFrame, cases: int) -> str:
+    return (
+        f"{_capital(words(term))}, {_where(rows, cases)}: no effect is found, and "
+        f"one as large as {percent(rows.target_pct.max())}{_per_unit(term)} is ruled out."
+    )
+
+
+def _undecided(term: str, rows: pd.DataFrame, cases: int) -> str:
+    typical = rows.sort_values("houses_needed").iloc[(len(rows) - 1) // 2]
+    reach = f"could detect only {percent(typical.detectable_pct)} or more"
+    if not typical.detectable_pct < 900:
+        reach = "could not detect even a tenfold change"
+    return (
+        f"{_capital(words(term))}, {_where(rows, cases)}: {'typically, ' * (len(rows) > 1)}"
+        f"{counted(typical.houses, 'house')} {reach}{_per_unit(term)}. Detecting "
+        f"{percent(typical.target_pct)} would take {about(typical.houses_needed)} homes."
+    )
+
+
+def _stepwise(results: Results) -> list[str]:
+    kept = results.tables["effects"].merge(results.findings, on=[*CASE, "term"])
+    supported = int((kept.verdict == "finding").sum())
+    if supported == len(kept):
+        return []
+    return [
+        f"The paper's stepwise method keeps {counted(len(kept), 'term')}, of which "
+        f"{supported or 'none'} {'are' if supported > 1 else 'is'} supported over the whole study."
+    ]
+
+
+def _no_skill(results: Results) -> list[str]:
+    analysed = results.tables["diagnostics"][[*CASE, "model"]].dropna()
+    skill = results.tables["skill"].merge(analysed, on=[*CASE, "model"])
+    if not (count := int(skill.no_skill.sum())):
+        return []
+    return [
+        f"In {count} of {len(skill)} scores, the analysed model is no better than always saying "
+        "zero. There, the error measures use and not difficulty."
+    ]
+
+
+def _by_term(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    return list(rows.groupby("term", sort=False))
+
+
+def _where(rows: pd.DataFrame, cases: int) -> str:
+    if len(rows) == cases > 1:
+        return f"in all {cases} cases"
+    if len(rows) > 3:
+        return f"in {len(rows)} of {cases} cases"
+    named = (case_name(*case).lower() for case in rows[CASE].itertuples(index=False))
+    return f"for the {' and the '.join(named)}"
+
+
+def _per_unit(term: str) -> str:
+    return "" if "=" in term else " per unit"
+
+
+def _capital(sentence: str) -> str:
+    return sentence[:1].upper() + sentence[1:]
+
+
+def _capped(sentences: list[str]) -> list[str]:
+    more = len(sentences) - MOST
+    return (
+        [*sentences[:MOST], f"The tables have {more} more like these."] if more > 1 else sentences
+    )

@@ -1,0 +1,29 @@
+"""`nilm-effects predict-error`: a finished analysis applied to homes that it never saw."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from nilm_effects.analysis.prediction import predict
+from nilm_effects.analysis.predictor import FILE, Predictor
+from nilm_effects.datasets import characteristics
+from nilm_effects.errors import UserError
+
+
+def predict_error(results: Path, houses: Path) -> pd.DataFrame:
+    predictor = Predictor.read(_stored(results))
+    return predict(predictor, characteristics.read_like(houses, predictor.homes))
+
+
+def _stored(results: Path) -> Path:
+    """In a study's folder, or in the one study that `results` holds."""
+    found = list(results.glob(FILE)) or sorted(results.glob(f"*/{FILE}"))
+    if not found:
+        raise UserError(
+            f"{results}: there is no {FILE} here. Name a finished study's folder, such as "
+            "results/published, or the --out of `analyse`."
+        )
+    if found[1:]:
+        folders = ", ".join(str(path.parent) for path in found)
+        raise UserError(f"{results}: this holds {len(found)} studies. Name one of {folders}.")
+    return found[0]
