@@ -8,6 +8,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/analysis.smk"
+include: "workflow/rules/requirements.smk"
 include: "workflow/rules/report.smk"
 
 
@@ -17,8 +18,9 @@ rule all:
         rules.report.output.page,
         expand(
             [SCORES, *rules.describe.output, *rules.select.output, *rules.regress.output],
-            study=wiring.studies,
+            study=wiring.regressed,
         ),
+        expand([*rules.gather.output, *rules.answer.output], study=wiring.swept),
         expand(rules.provenance.output, study=wiring.studies),
     message:
         "The report is in {input[0]}"

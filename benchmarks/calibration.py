@@ -49,7 +49,9 @@ def as_samples(homes: pd.DataFrame, logs: np.ndarray, method: Method) -> list[Sa
     """`logs` is (draws, houses)."""
     scores = pd.DataFrame(np.exp(logs), columns=homes.index).rename_axis(index="period_s")
     scores = scores.melt(var_name="house", value_name="value", ignore_index=False).reset_index()
-    scores = scores.assign(appliance="simulated", model="any", mean_power=np.nan)
+    scores = scores.assign(
+        appliance="simulated", model="any", mean_power=np.nan, activations=np.nan
+    )
     selection = scores[["appliance", "period_s", "model"]].drop_duplicates().assign(selected=True)
     return list(samples(scores, selection, homes, method))
 

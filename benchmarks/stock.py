@@ -1,8 +1,8 @@
-"""S2P in stock Keras, one window at a time: the speed baseline, and the tests' truth."""
+"""Networks in stock Keras: the speed baselines, and the tests' truth."""
 
 import keras
 import numpy as np
-from keras.layers import Conv1D, Dense, Dropout, Flatten
+from keras.layers import Conv1D, Dense, Dropout, Flatten, MaxPooling1D
 
 
 def s2p(window: int) -> keras.Model:
@@ -20,6 +20,19 @@ def s2p(window: int) -> keras.Model:
             Dense(1024, activation="relu"),
             Dropout(0.2),
             Dense(1),
+        ]
+    )
+
+
+def cnn1(samples: int, width: int, filters: int, pool: int) -> keras.Model:
+    return keras.Sequential(
+        [
+            keras.Input((samples, 2)),
+            Conv1D(filters, width, padding="same", activation="relu"),
+            MaxPooling1D(pool, padding="same"),
+            Flatten(),
+            Dense(64, activation="relu"),
+            Dense(1, activation="sigmoid"),
         ]
     )
 

@@ -1,7 +1,7 @@
 # config/README.md explains every key. A file given with --configfile is merged over this one.
 
-# The studies to build. `refit` waits until its data is there.
-run: [published, demo_households, refit]
+# The studies to build. `refit` and `enertalk` wait until their data is there.
+run: [published, demo_households, demo_requirements, refit, enertalk]
 
 datasets:
   demo:
@@ -11,9 +11,15 @@ datasets:
       days: 42
       period_s: 30
       use_pct: {occupants: 60} # the planted effect: each occupant adds 60% more uses
+  demo_fast:
+    format: simulated
+    simulation: {houses: 8, days: 2, rate_hz: 10, makes: 3}
   refit:
     format: refit
     path: data/refit
+  enertalk:
+    format: enertalk
+    path: data/enertalk
 
 studies:
   # The household paper's analysis, from its own score tables.
@@ -28,6 +34,18 @@ studies:
     cases:
       - {appliance: dishwasher, periods: [120]}
     training: {epochs: 4}
+
+  # The requirements study in a minute or two, on simulated homes.
+  demo_requirements:
+    kind: requirements
+    dataset: demo_fast
+    appliances: [television, washing_machine, rice_cooker]
+    samples_per_block: [3, 9, 90, 900]
+    house_counts: [1, 2, 4, 6]
+    folds: 4
+    repeats: 2
+    models: [random_forest]
+    training: {blocks_per_state: 150}
 
   # The household paper, retrained from the readings.
   refit: &refit
@@ -54,3 +72,23 @@ studies:
   refit_paper:
     <<: *refit
     training: {recipe: paper}
+
+  # The requirements paper, on the public data set that its authors released later.
+  enertalk: &enertalk
+    kind: requirements
+    dataset: enertalk
+    appliances: [television, washing_machine, rice_cooker]
+    thresholds_w: {television: 15, washing_machine: 15, rice_cooker: 15} # ENERTALK's own
+    samples_per_block: [3, 9, 15, 30, 45, 90, 300, 450, 900]
+    periods: [60, 300, 900]
+    house_counts: [1, 2, 4, 8, 16]
+    models: [lenet, lstm, logistic, random_forest, cnn1, cnn2, cnn3, sgn]
+    sweep_models: [random_forest, cnn1, sgn]
+
+  # The same with the paper's own settings: weeks of work on 2 cores. Add it to `run`.
+  enertalk_paper:
+    <<: *enertalk
+    periods: []
+    context_samples: 0
+    test_blocks: all
+    training: {recipe: paper, tuning: search}

@@ -107,6 +107,9 @@ def test_every_key_is_documented_with_its_default():
         "Training",
         "Method",
         "Simulation",
+        "Requirements",
+        "BlockTraining",
+        "Enough",
     ):
         for key, field in getattr(config, model).model_fields.items():
             assert key in documented

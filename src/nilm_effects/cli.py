@@ -28,6 +28,7 @@ app = typer.Typer(
 class Layout(StrEnum):
     table = "table"
     refit = "refit"
+    enertalk = "enertalk"
 
 
 @app.command(
@@ -123,7 +124,6 @@ def analyse(
 ) -> None:
     """Find what goes with the error, in scores from any tool."""
     from nilm_effects.config import Method
-    from nilm_effects.names import listed
     from nilm_effects.report.headlines import caveats, headlines
     from nilm_effects.studies.analyse import analyse
 
@@ -135,13 +135,12 @@ def analyse(
         stepwise_alpha=stepwise_alpha,
         ks_alpha=ks_alpha,
     )
-    results, unscored = analyse(scores, houses, _between_commas(terms), method, out)
+    results = analyse(scores, houses, _between_commas(terms), method, out)
     if report:
         from nilm_effects.report.page import write_page  # Matplotlib is slow to import
 
         write_page([results], {}, out / "report.html")
     notes = ["These scores are from simulated homes."] * results.simulated
-    notes += [f"{scores} has no score for {listed(unscored)}."] * bool(unscored)
     for note in [*notes, *caveats(results)]:
         print(note, file=sys.stderr)
     for heading, sentences in headlines(results).items():
@@ -167,6 +166,12 @@ def simulate(
     houses: Annotated[int | None, Option(help="[default: 12]")] = None,
     days: Annotated[int | None, Option(help="[default: 28]")] = None,
     period: Annotated[int | None, Option(help="Seconds between readings. [default: 10]")] = None,
+    rate: Annotated[
+        int | None, Option(help="Readings a second, for homes with signatures. [enertalk: 15]")
+    ] = None,
+    makes: Annotated[
+        int | None, Option(help="Of each appliance, with --rate. [default: 4]")
+    ] = None,
     seed: Annotated[int | None, Option(help="[default: 0]")] = None,
     use: Annotated[
         list[str] | None,
@@ -174,6 +179,9 @@ def simulate(
             metavar="TERM=PERCENT",
             help="How much more often appliances run, per unit. [default: occupants=50]",
         ),
+    ] = None,
+    use_of: Annotated[
+        list[str] | None, Option(help="The appliances that --use is about. [default: all]")
     ] = None,
     background: Annotated[
         list[str] | None,
@@ -186,7 +194,15 @@ def simulate(
 
     effects = {"use_pct": _effects(use), "background_pct": _effects(background)}
     simulation = _options(
-        Simulation, houses=houses, days=days, period_s=period, seed=seed, **effects
+        Simulation,
+        houses=houses,
+        days=days,
+        period_s=period,
+        rate_hz=rate,
+        makes=makes,
+        seed=seed,
+        use_of=_between_commas(use_of),
+        **effects,
     )
     write(simulation, out, format)
     print(f"Wrote {simulation.houses} simulated homes to {out}.", file=sys.stderr)

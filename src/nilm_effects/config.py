@@ -20,9 +20,9 @@ from pydantic import (
 
 from nilm_effects import names
 from nilm_effects.errors import UserError, suggest
-from nilm_effects.models import NETWORKS
+from nilm_effects.models import BLOCK_MODELS, NETWORKS
 
-FORMATS = ["table", "refit", "simulated"]  # each is a module in `datasets`
+FORMATS = ["table", "refit", "enertalk", "simulated"]  # each is a module in `datasets`
 THRESHOLDS_W = {
     "washing_machine": 20.0,
     "dishwasher": 10.0,
@@ -32,11 +32,13 @@ THRESHOLDS_W = {
     "kettle": 2000.0,
     "default": 15.0,
 }
+MAX_SAMPLES = 10_000  # that a model sees at once
 RELATIVE_MAE = "mae_over_mean_power"  # a response that the analysis works out
 RESPONSES = [
     *"mae mean_power rmse nrmse nde sae f1 auroc activations predicted_activations".split(),
     *("energy_share", "mae_common", "test_rows", RELATIVE_MAE),
 ]
+SIMULATED_USES = "washing_machine dishwasher microwave kettle television rice_cooker".split()
 SIMULATED_TERMS = [
     "occupants",
     "bedrooms",
@@ -75,6 +77,19 @@ def _as_list(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _once_each(values: list[Any]) -> list[Any]:
+    return list(dict.fromkeys(values))
+
+
+def _nine_digits(period_s: float) -> float:
+    """So that a period is the same number after a path or a table has held it."""
+    return float(f"{period_s:.9g}")
+
+
+def _all_is_none(value: object) -> object:
+    return None if value == "all" else value
+
+
 def _all_or_listed(value: object) -> object:
     return ["all"] if value is True else _as_list(value or [])
 
@@ -96,19 +111,14 @@ def _not_boolean(value: object) -> object:
 
 
 T = TypeVar("T")
+Listed = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_once_each)]
 Several = Annotated[
-    list[T],
-    BeforeValidator(_as_list),
-    Field(min_length=1),
-    AfterValidator(lambda values: list(dict.fromkeys(values))),
+    list[T], BeforeValidator(_as_list), Field(min_length=1), AfterValidator(_once_each)
 ]
 Whole = Annotated[int, BeforeValidator(_not_boolean)]
 Positive = Annotated[float, BeforeValidator(_not_boolean), Field(gt=0)]
 Share = Annotated[float, Field(gt=0, lt=1)]
-# Nine digits, so that a period is the same number after a path or a table has held it.
-Period = Annotated[
-    Positive, Field(ge=0.001, le=31 * 86400), AfterValidator(lambda s: float(f"{s:.9g}"))
-]
+Period = Annotated[Positive, Field(ge=0.001, le=31 * 86400), AfterValidator(_nine_digits)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**31)]
 Label = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$", max_length=100)]
 Appliance = Annotated[str, AfterValidator(names.meter_name)]
@@ -117,13 +127,13 @@ Instant = Annotated[
     BeforeValidator(_instant),
     AfterValidator(lambda t: t.astimezone(UTC) if t.tzinfo else t.replace(tzinfo=UTC)),
 ]
-# `all` is stored as None.
-Chosen = Annotated[Several[str] | None, BeforeValidator(lambda v: None if v == "all" else v)]
+Chosen = Annotated[Several[str] | None, BeforeValidator(_all_is_none)]
 Effects = dict[
     Annotated[str, _one_of(SIMULATED_TERMS, "simulated characteristic")],
     Annotated[float, Field(gt=-100, le=300)],
 ]
 Target = Annotated[float, BeforeValidator(_not_boolean), Field(gt=-100), AfterValidator(_an_effect)]
+BlockModel = Annotated[str, _one_of(list(BLOCK_MODELS), "model")]
 DateOrder = Literal["day_first", "month_first", "year_first"]
 
 
@@ -159,8 +169,15 @@ class Simulation(Strict):
     houses: Whole = Field(default=12, ge=1, le=1000)
     days: Whole = Field(default=28, ge=1, le=3660)
     period_s: Whole = Field(default=10, ge=1, le=300)
+    rate_hz: Annotated[Whole, Field(ge=1, le=15)] | None = None
+    makes: Whole = Field(default=4, ge=1)
     seed: Seed = 0
     use_pct: Effects = {"occupants": 50}
+    use_of: Annotated[
+        Several[Annotated[Appliance, _one_of(SIMULATED_USES, "simulated appliance")]] | None,
+        BeforeValidator(_all_is_none),
+    ] = None
+    use_spread: float = Field(default=0.1, ge=0, le=2)
     background_pct: Effects = {}
 
 
@@ -193,19 +210,38 @@ class Dataset(Source):
     cleaning: Cleaning = Cleaning()
 
 
-class Split(Strict):
-    """Data rule 7."""
-
+class Span(Strict):
     start: Instant | None = None
     end: Instant | None = None
-    train_share: Share = 0.67
-    validation_share: Share = 0.15
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.start and self.end and self.start >= self.end:
             raise ValueError("`start` must come before `end`.")
         return self
+
+
+class Split(Span):
+    """Data rule 7."""
+
+    train_share: Share = 0.67
+    validation_share: Share = 0.15
+
+
+class Trains(Strict):
+    """What every study that trains has."""
+
+    dataset: str
+    houses: Chosen = None
+    seeds: Several[Seed] = [0]
+    thresholds_w: dict[Appliance, Positive] = {}
+
+    def threshold_w(self, appliance: str) -> float:
+        """The power above which an appliance is on. A second one of a kind goes by the first."""
+        known = THRESHOLDS_W | self.thresholds_w
+        kind = re.sub(r"_\d+$", "", appliance)
+        found = names.find_meter(appliance, known) or names.find_meter(kind, known)
+        return known[found or "default"]
 
 
 class Training(Strict):
@@ -246,16 +282,12 @@ class Published(Strict):
     analysis: Method = Method()
 
 
-class Households(Split):
+class Households(Trains, Split):
     kind: Literal["households"]
-    dataset: str
-    houses: Chosen = None
     terms: Chosen = None
     cases: list[Case] = Field(min_length=1)
     models: Several[Annotated[str, _one_of(list(NETWORKS), "model")]] = list(NETWORKS)
-    seeds: Several[Seed] = [0]
     training: Training = Training()
-    thresholds_w: dict[Appliance, Positive] = {}
     analysis: Method = Method()
     compare_with_paper: bool = False
 
@@ -269,15 +301,78 @@ class Households(Split):
     def houses_of(self, case: Case) -> list[str] | None:
         return case.houses if "houses" in case.model_fields_set else self.houses
 
-    def threshold_w(self, appliance: str) -> float:
-        """The power above which an appliance is on. A second one of a kind goes by the first."""
-        known = THRESHOLDS_W | self.thresholds_w
-        kind = re.sub(r"_\d+$", "", appliance)
-        found = names.find_meter(appliance, known) or names.find_meter(kind, known)
-        return known[found or "default"]
+
+class Cutting(Span):
+    """How a house is cut into blocks."""
+
+    block_s: Positive = Field(default=90, ge=1, le=86400)
+    on_s: Positive = 10
+    measured_share: Positive = Field(default=0.9, le=1)
+    downsampling: Literal["average", "pick"] = "average"
+    reactive: bool = True
 
 
-Study = Annotated[Published | Households, Field(discriminator="kind")]
+class BlockTraining(Strict):
+    recipe: Literal["fast", "paper"] = "fast"
+    epochs: Positive | None = None
+    blocks_per_state: Whole = Field(default=1000, ge=10, le=100_000)
+    tuning: Literal["published", "search"] = "published"
+    search_steps: Whole = Field(default=20, ge=1, le=200)
+
+
+class Enough(Strict):
+    """What a rate, or a number of houses, must be shown to reach."""
+
+    auroc_tolerance: Share = 0.03
+    least_auroc: Share = 0.7
+    mae_tolerance: Share = 0.05
+    least_skill: float = Field(default=0.1, ge=0, lt=1)
+
+
+class Requirements(Trains, Cutting):
+    kind: Literal["requirements"]
+    appliances: Several[Appliance]
+    samples_per_block: Listed[Annotated[Whole, Field(ge=1)]] = []
+    periods: Listed[Period] = []
+    context_samples: Whole = Field(default=99, ge=0, le=MAX_SAMPLES)
+    folds: Whole = Field(default=5, ge=2)
+    house_counts: Listed[Annotated[Whole, Field(ge=1)]] = [1, 2, 4, 8, 16, 32]
+    repeats: Whole = Field(default=20, ge=1, le=1000)
+    test_blocks: Annotated[Annotated[Whole, Field(ge=10)] | None, BeforeValidator(_all_is_none)] = (
+        1000
+    )
+    models: Several[BlockModel] = ["random_forest", "cnn1", "sgn"]
+    sweep_models: Annotated[Listed[BlockModel] | None, BeforeValidator(_all_is_none)] = None
+    training: BlockTraining = BlockTraining()
+    analysis: Enough = Enough()
+
+    @model_validator(mode="after")
+    def _has_rates(self) -> Self:
+        if not self.periods_s:
+            raise ValueError("give the rates to try, as `samples_per_block` or as `periods`.")
+        if self.block_s / self.periods_s[0] > MAX_SAMPLES:
+            raise ValueError(
+                f"a block may have at most {MAX_SAMPLES} samples. Use a slower rate, or a "
+                "shorter `block_s`."
+            )
+        return self
+
+    @property
+    def periods_s(self) -> list[float]:
+        """The fastest rate first."""
+        within = (_nine_digits(self.block_s / samples) for samples in self.samples_per_block)
+        return sorted({*within, *self.periods})
+
+    @property
+    def drawn(self) -> int | None:
+        """How many blocks of each state a house keeps; None is all."""
+        return self.test_blocks and max(self.test_blocks, self.training.blocks_per_state)
+
+    def sweeps(self, model: str) -> bool:
+        return self.sweep_models is None or model in self.sweep_models
+
+
+Study = Annotated[Published | Households | Requirements, Field(discriminator="kind")]
 
 
 class Config(Strict):
@@ -291,7 +386,7 @@ class Config(Strict):
             if name not in self.studies:
                 raise ValueError(f"run: there is no study '{name}'. {suggest(name, self.studies)}")
         for name, study in self.studies.items():
-            if isinstance(study, Households) and study.dataset not in self.datasets:
+            if isinstance(study, Trains) and study.dataset not in self.datasets:
                 raise ValueError(
                     f"studies.{name}.dataset: there is no data set '{study.dataset}'. "
                     + suggest(study.dataset, self.datasets)
@@ -320,7 +415,7 @@ def _fault(error: Mapping[str, Any]) -> str:
         case "missing":
             cause = "this key is needed. Add it."
         case "union_tag_not_found" | "union_tag_invalid":
-            cause = "set `kind` to households or published."
+            cause = "set `kind` to households, requirements or published."
         case "string_pattern_mismatch":
             cause = "a name starts with a letter and has only letters, digits, _ and -."
         case _:

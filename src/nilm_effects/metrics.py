@@ -10,26 +10,46 @@ def score(
     bins: np.ndarray,
     threshold_w: float,
 ) -> dict[str, float]:
-    truth_w, predicted_w = truth_w.astype("float64"), predicted_w.astype("float64")
-    error_w = predicted_w - truth_w
     on, said_on = truth_w > threshold_w, predicted_w > threshold_w
-    rmse = float(np.sqrt(np.mean(error_w**2)))
+    return (
+        errors(truth_w, predicted_w)
+        | detection(on, said_on, predicted_w)
+        | {
+            "activations": activations(bins[on]),
+            "predicted_activations": activations(bins[said_on]),
+            "energy_share": ratio(truth_w.sum(dtype="float64"), aggregate_w.sum(dtype="float64")),
+        }
+    )
+
+
+def errors(
+    truth_w: np.ndarray, predicted_w: np.ndarray, weights: np.ndarray | None = None
+) -> dict[str, float]:
+    truth_w = truth_w.astype("float64")
+    error_w = predicted_w - truth_w
+    mean_w, truth_squared, bias_w, mae, mse = (
+        float(np.average(values, weights=weights))
+        for values in (truth_w, truth_w**2, error_w, np.abs(error_w), error_w**2)
+    )
     return {
-        "mae": float(np.abs(error_w).mean()),
-        "mean_power": float(truth_w.mean()),
-        "rmse": rmse,
-        "nrmse": _ratio(rmse, truth_w.mean()),
-        "nde": _ratio(rmse, np.sqrt(np.mean(truth_w**2))),
-        "sae": _ratio(abs(error_w.sum()), truth_w.sum()),
-        "f1": _ratio(2 * (on & said_on).sum(), on.sum() + said_on.sum()),
-        "auroc": _auroc(predicted_w[on], predicted_w[~on]),
-        "activations": _activations(on, bins),
-        "predicted_activations": _activations(said_on, bins),
-        "energy_share": _ratio(truth_w.sum(), aggregate_w.sum(dtype="float64")),
+        "mae": mae,
+        "mean_power": mean_w,
+        "rmse": mse**0.5,
+        "nrmse": ratio(mse**0.5, mean_w),
+        "nde": ratio(mse, truth_squared) ** 0.5,
+        "sae": ratio(abs(bias_w), mean_w),
     }
 
 
-def _ratio(numerator: float, denominator: float) -> float:
+def detection(
+    on: np.ndarray, said_on: np.ndarray, ranking: np.ndarray, weights: np.ndarray | None = None
+) -> dict[str, float]:
+    """Rows of one state all have the same weight, which therefore does not change the AUROC."""
+    both, true, said = (np.average(rows, weights=weights) for rows in (on & said_on, on, said_on))
+    return {"f1": ratio(2 * both, true + said), "auroc": _auroc(ranking[on], ranking[~on])}
+
+
+def ratio(numerator: float, denominator: float) -> float:
     return float(numerator / denominator) if denominator > 0 else np.nan
 
 
@@ -37,9 +57,9 @@ def _auroc(when_on: np.ndarray, when_off: np.ndarray) -> float:
     """The chance that an on row gets more power than an off row; a tie counts half."""
     when_off = np.sort(when_off)
     below = when_off.searchsorted(when_on, "left") + when_off.searchsorted(when_on, "right")
-    return _ratio(below.sum() / 2, len(when_on) * len(when_off))
+    return ratio(below.sum() / 2, len(when_on) * len(when_off))
 
 
-def _activations(on: np.ndarray, bins: np.ndarray) -> int:
+def activations(on_bins: np.ndarray) -> int:
     """Runs of neighbouring bins that are on."""
-    return int(on.sum() - (np.diff(bins[on]) == 1).sum())
+    return int(len(on_bins) - (np.diff(on_bins) == 1).sum())

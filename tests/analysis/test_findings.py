@@ -48,7 +48,8 @@ def test_a_headline_needs_the_whole_study(analyse, study):
     ("more_use", "use_spread", "verdict", "words"),
     [
         (1.5, 0.5, "vanishes", "but this vanishes once use is held fixed"),
-        (1.2, 0.5, "survives", "and this survives holding use fixed"),
+        (1.0, 0.5, "survives", "and this survives holding use fixed ("),
+        (1.2, 0.5, "shrinks", "and this survives holding use fixed, but shrinks"),
         (1.9, 0.5, "reverses", "but this reverses"),
         (1.5, 0.01, "unclear", "cannot tell whether this survives"),
     ],
@@ -64,6 +65,20 @@ def test_harder_is_told_from_used_more(analyse, study, more_use, use_spread, ver
     assert row.use_fixed == verdict
     assert row.low_use_fixed_pct < 100 * (1.5 / more_use - 1) < row.high_use_fixed_pct
     assert words in found["headlines"]
+
+
+def test_the_number_of_uses_is_held_fixed_too(analyse, study):
+    """The error goes with how often it runs, and the mean power also with the make."""
+    (scores, homes), rng = study, np.random.default_rng(0)
+    uses = 20 * 1.5**homes.occupants * rng.lognormal(0, 0.4, 40)
+    scores = scores.assign(
+        mae=uses * rng.lognormal(0, 0.1, 40), mean_power=uses * rng.lognormal(1, 0.6, 40)
+    )
+    assert by_term(analyse(scores, homes)).low_use_fixed_pct["occupants"] > 0
+    assert (
+        by_term(analyse(scores.assign(activations=uses), homes)).use_fixed["occupants"]
+        == "vanishes"
+    )
 
 
 def test_a_house_with_no_skill_is_marked(analyse, study):
@@ -151,17 +166,19 @@ def test_no_house_is_dropped_silently(analyse, study):
     kettle = by_term(found).query("appliance == 'kettle'")
     assert kettle.effect_pct.tolist() == pytest.approx(right.effect_pct.tolist())
     assert kettle.houses.tolist() == [36, 36]
-    for cause in ("percentage: house 1.", "garden: house 2.", "a score: house 4."):
+    for cause in ("percentage: house 1.", "garden: house 2.", "a score: houses 4, 3."):
         assert cause in kettle.case_note.iloc[0]
         assert cause in found["said"]
-    assert "no score for house 3." in found["said"]
+    assert "rests on 36 of its 38 houses" in found["headlines"]
 
 
 def test_more_terms_than_houses_name_the_column_at_fault(analyse, study):
     scores, homes = study
-    found = analyse(scores, homes.assign(street=homes.house.map("street {}".format)), "--report")
+    found = analyse(
+        scores, homes.assign(street=homes.house.clip(2).map("street {}".format)), "--report"
+    )
     assert found["findings"].effect_pct.isna().all()
-    assert "street alone has 39" in found["headlines"]
+    assert "street alone has 38" in found["headlines"]
 
 
 @pytest.mark.parametrize("scale", [1e-9, 1e9])
@@ -182,3 +199,76 @@ def test_the_smallest_and_flattest_studies_still_get_a_page(analyse, command, st
     assert (found.p.notna() | found.note.notna()).all()
     assert "nan" not in Path("out/report.html").read_text().split()
     assert len(command("predict-error", "out", "houses.csv").out.splitlines()) == 41
+
+
+def test_a_column_that_is_not_tested_costs_no_house(analyse, study):
+    scores, homes = study
+    right = by_term(analyse(scores, homes))
+    extra = {"name": homes.house.map("villa {}".format), "solar": ["yes"] * 6 + [None] * 34}
+    found = by_term(analyse(scores, homes.assign(**extra)))
+    pd.testing.assert_frame_equal(
+        found.loc[right.index, ["p", "houses"]], right[["p", "houses"]], check_dtype=False
+    )
+    assert "no two houses" in found.note["name"]
+
+
+def test_a_flag_for_one_level_changes_no_levels_effect(analyse, study):
+    scores, homes = study
+    kind = pd.Series(["detached", "detached", "flat", "terrace"] * 10)
+    scores = scores.assign(mae=scores.mae / (1 + (kind == "terrace")))
+    right = by_term(analyse(scores, homes.assign(kind=kind))).effect_pct
+    found = by_term(analyse(scores, homes.assign(detached=kind == "detached", kind=kind)))
+    assert found.effect_pct[right.index].tolist() == pytest.approx(right.tolist())
+
+    # Here a level of each category is the same houses, so neither has an effect of its own.
+    era = np.where(kind == "flat", "modern", ["old", "older", "old", "older", "old"] * 8)
+    found = by_term(analyse(scores, homes.assign(kind=kind, era=era)))
+    assert found.effect_pct[["kind=flat", "era=modern"]].isna().all()
+    assert found.supported["kind=terrace"]
+
+
+def test_houses_left_out_for_their_score_rule_nothing_out(analyse, study):
+    scores, homes = study
+    f1 = np.random.default_rng(0).normal(0.7, 0.01, 40) * (homes.occupants < 4)
+    found = analyse(scores.assign(f1=f1), homes, "--response", "f1")
+    assert set(found["findings"].verdict) == {"undecided"}
+    assert "cannot change by a percentage" in found["headlines"]
+
+
+def test_use_is_not_blamed_for_a_change_of_houses(analyse, study):
+    scores, homes = study
+    known, rng = homes.house <= 12, np.random.default_rng(0)
+    scores = scores.assign(
+        mae=scores.mae.mask(known, scores.mae / 1.5**homes.occupants),
+        mean_power=pd.Series(rng.lognormal(4, 0.3, 40)).where(known),
+    )
+    found = analyse(scores, homes)
+    assert by_term(found).use_fixed["occupants"] == "unclear"
+    assert "in the 12 houses whose use is known" in found["headlines"]
+
+
+def test_scores_that_are_missing_altogether_are_named(analyse, study):
+    scores, homes = study
+    empty, few = scores.assign(appliance="fridge", mae=None), scores[:2].assign(model="rare", mae=1)
+    found = analyse(pd.concat([scores, empty, few]), homes, "--report")
+    for cause in ("Fridge at 10 s has no score from mine", "for lack of a score from rare"):
+        assert cause in found["said"]
+        assert cause in Path("out/report.html").read_text()
+
+
+def test_no_characteristics_still_give_the_comparisons(analyse, study):
+    scores, homes = study
+    found = analyse(
+        pd.concat([scores, scores.assign(model="b", mae=1)]), homes[["house"]], "--report"
+    )
+    assert len(found["comparisons"]) == 1
+    assert "no house characteristics" in found["headlines"]
+
+
+def test_spellings_of_yes_and_of_a_seed_are_one(analyse, study):
+    scores, homes = study
+    right = by_term(analyse(scores, homes)).p
+    spelt = homes.garden.mask(homes.house > 20, homes.garden.map({"yes": "TRUE", "no": "n"}))
+    pd.testing.assert_series_equal(by_term(analyse(scores, homes.assign(garden=spelt))).p, right)
+    clash = pd.concat([scores.assign(seed="0"), scores.assign(seed="0.0", mae=1)])
+    assert "two different scores" in analyse(clash, homes, refused=True)

@@ -7,7 +7,8 @@ import stock
 import tensorflow as tf
 
 from nilm_effects.models import NETWORKS
-from nilm_effects.models.prediction import Predictor, assemble
+from nilm_effects.models.loop import assemble
+from nilm_effects.models.prediction import Predictor
 from nilm_effects.models.scaling import Scaling
 from nilm_effects.signals.rows import Rows
 

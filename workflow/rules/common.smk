@@ -26,11 +26,21 @@ wildcard_constraints:
     appliance="[^/]+",
     period="[^/]+",
     key="[0-9a-f]+",
+    model="[^/]+",
 
 
 def each_job(*patterns):
     """An input function: these files of every job in the study."""
     return lambda w: [path for pattern in patterns for path in wiring.paths(pattern, w.study)]
+
+
+def each_house(*patterns):
+    """The same for every house of a requirements study."""
+    return lambda w: [path for pattern in patterns for path in wiring.of_houses(pattern, w.study)]
+
+
+def each_sweep(pattern):
+    return lambda w: wiring.of_sweeps(pattern, w.study)
 
 
 def tables(*names):

@@ -1,14 +1,21 @@
+def analysis_times(w):
+    steps = [rules.score, rules.describe, rules.select, rules.regress]
+    if w.study in wiring.swept:
+        steps = [rules.gather, rules.answer]
+    return [step.output.timing for step in [rules.check] * (w.study in wiring.trained) + steps]
+
+
 rule provenance:
     input:
         predictions=each_job(rules.train.output.predictions),
         jobs=each_job(
             rules.load.output.timing, rules.resample.output.timing, rules.train.output.timing
         ),
-        check=lambda w: [rules.check.output.timing] if w.study in wiring.trained else [],
-        analysis=[
-            step.output.timing
-            for step in (rules.score, rules.describe, rules.select, rules.regress)
-        ],
+        folders=each_house(rules.blocks.output.folder),
+        houses=each_house(rules.load.output.timing, rules.blocks.output.timing),
+        sweeps=each_sweep(rules.sweep.output.scores),
+        parts=each_sweep(rules.sweep.output.timing),
+        analysis=analysis_times,
     output:
         provenance="results/{study}/provenance.json",
         timings="results/{study}/timings.csv",
@@ -20,7 +27,8 @@ rule provenance:
         "Recording how {wildcards.study} was made"
     shell:
         "{STAGE} provenance {params.settings:q} --log {log} --predictions {input.predictions}"
-        " --times {input.jobs} {input.check} {input.analysis}"
+        " --folders {input.folders} --sweeps {input.sweeps}"
+        " --times {input.jobs} {input.houses} {input.parts} {input.analysis}"
         " --provenance {output.provenance} --timings {output.timings}"
 
 
@@ -28,9 +36,15 @@ rule report:
     input:
         expand(
             [*rules.regress.input, *rules.select.output, *rules.regress.output],
-            study=wiring.studies,
+            study=wiring.regressed,
         ),
         expand(rules.score.output.left_out, study=wiring.trained),
+        expand([*rules.gather.output, *rules.answer.output], study=wiring.swept),
+        folders=[
+            path
+            for study in wiring.swept
+            for path in wiring.of_houses(rules.blocks.output.folder, study)
+        ],
         predictions=[
             path
             for study in wiring.trained
@@ -46,4 +60,11 @@ rule report:
         "Writing the report"
     shell:
         "{STAGE} report {params.settings:q} --log {log}"
-        " --predictions {input.predictions} --page {output.page}"
+        " --predictions {input.predictions} --folders {input.folders} --page {output.page}"
+
+
+for study, cost in plan.costs.items():
+    fits = wiring.paths(rules.train.output.predictions, study)
+    fits += wiring.of_sweeps(rules.sweep.output.scores, study)
+    if not all(map(os.path.exists, fits)):
+        print(f"The study '{study}' has {cost}.", file=sys.stderr)

@@ -50,7 +50,7 @@ rule published:
     log:
         "results/_logs/published/{study}.log",
     wildcard_constraints:
-        study=one_of(study for study in wiring.studies if study not in wiring.trained),
+        study=one_of(study for study in wiring.regressed if study not in wiring.trained),
     params:
         settings=wiring.published,
     message:

@@ -22,12 +22,13 @@ PERCENTS = {
 FINDINGS = (
     "term effect_pct low_pct high_pct p p_adjusted supported p_study verdict "
     "effect_use_fixed_pct low_use_fixed_pct high_use_fixed_pct p_use_fixed use_fixed "
-    "reference houses freedom note case_note"
+    "houses_use_fixed reference houses freedom note case_note"
 ).split()
 PLANNING = "term houses detectable_pct target_pct houses_needed".split()
 NUMBERS = [
     *PERCENTS.values(),
     *"p p_adjusted p_use_fixed freedom freedom_per_house pooled_error least_houses".split(),
+    *("effect_before", "cut_by_score", "houses_use_fixed"),
 ]
 
 
@@ -37,7 +38,7 @@ def find(samples: list[Sample], method: Method) -> dict[str, pd.DataFrame]:
     table = pd.DataFrame(
         rows, columns=[*MODEL, "term", "reference", "houses", "note", "case_note", *NUMBERS]
     )
-    table = table.astype(dict.fromkeys(NUMBERS, float))
+    table = table.astype(dict.fromkeys(NUMBERS, float) | {"houses": int, "note": "str"})
     table["p_study"] = holm(table.p.to_numpy())
     table["supported"] = table.p_adjusted < ALPHA
     table["verdict"], table["use_fixed"] = _verdicts(table), _with_use_fixed(table)
@@ -55,9 +56,10 @@ def find(samples: list[Sample], method: Method) -> dict[str, pd.DataFrame]:
 
 def _case(sample: Sample, method: Method) -> list[dict[str, Any]]:
     design, about = sample.design, sample.about | {"houses": len(sample.values)}
-    untested = dict.fromkeys(design.terms, sample.refusal) if sample.refusal else {}
+    refused = design.terms if sample.about["model"] else design.untested
+    untested = dict.fromkeys(refused, sample.refusal) if sample.refusal else {}
     rows = {
-        term: {"note": f"Not tested: {why}."} for term, why in (untested | design.untested).items()
+        term: {"note": f"Not tested: {why}."} for term, why in (design.untested | untested).items()
     }
     notes = list(sample.notes)
     if not sample.refusal:
@@ -69,21 +71,23 @@ def _case(sample: Sample, method: Method) -> list[dict[str, Any]]:
 def _tests(sample: Sample, method: Method, case_notes: list[str]) -> dict[str, dict[str, Any]]:
     terms, logs = sample.design.terms, np.log(sample.values.to_numpy())
     x = terms.to_numpy()
+    tangled = terms.columns.isin(sample.design.tangled)
     found = slopes(x, logs)
     figures = _figures(found, "") | {
-        "p_adjusted": holm(found.p),
+        "p_adjusted": holm(np.where(tangled, np.nan, found.p)),
         "freedom": found.freedom,
         "freedom_per_house": found.freedom_per_house,
         "pooled_error": found.pooled_error,
     }
-    figures |= _holding_use(x, logs, sample.use_w, case_notes)
+    figures |= _holding_use(x, logs, sample.use, case_notes)
 
-    rows = {}
+    rows: dict[str, dict[str, Any]] = {}
     for j, term in enumerate(terms):
-        notes = [
-            f"These houses cannot tell it from {twin}."
-            for twin in sample.design.twins.get(term, ())
-        ]
+        twins = " or ".join(sample.design.twins.get(term, ()))
+        if tangled[j]:
+            rows[term] = {"note": f"Not tested: these houses cannot tell it from {twins}."}
+            continue
+        notes = [f"These houses cannot tell it from {twins}."] if twins else []
         if found.rests_on[j].any():
             alone = names.listed(terms.index[found.rests_on[j]])
             notes.append(
@@ -95,6 +99,7 @@ def _tests(sample: Sample, method: Method, case_notes: list[str]) -> dict[str, d
         rows[term] = {name: values[j] for name, values in figures.items()} | {
             "target": planning.target(term, x[:, j], method.target_pct),
             "reference": sample.design.references.get(column_of(term)),
+            "cut_by_score": sample.cut_by_score,
             "least_houses": x.shape[1] + 2,
             "note": " ".join(notes),
         }
@@ -102,30 +107,44 @@ def _tests(sample: Sample, method: Method, case_notes: list[str]) -> dict[str, d
 
 
 def _holding_use(
-    x: np.ndarray, logs: np.ndarray, use_w: pd.Series, notes: list[str]
+    x: np.ndarray, logs: np.ndarray, use: pd.DataFrame, notes: list[str]
 ) -> dict[str, np.ndarray]:
-    """Each term's figures again, with the log of the mean power as one more term."""
-    if use_w.isna().all():
+    """Each term's figures again, with the logs of the mean power and the activations as terms.
+
+    Mean power alone also varies with the make, and so holds too little of the use fixed.
+    """
+    if use.mean_power.isna().all():
         return {}
-    used = (use_w > 0).to_numpy()
+    used = (use.mean_power > 0).to_numpy()
     if not used.all():
-        unused = names.listed(use_w.index[~used])
+        unused = names.listed(use.index[~used])
         notes.append(f"Left out with use held fixed, for lack of a mean power above 0: {unused}.")
-    both = np.c_[x[used], np.log(use_w[used])]
+    both = np.c_[x[used], np.log(use.mean_power[used])]
     varies = (both != both[:1]).any(axis=0)
     if used.sum() < varies.sum() + 2 or not varies.any():
         notes.append("Use cannot be held fixed: that needs more houses.")
         return {}
-    scaled = standardised(both[:, varies])
-    if not invert((scaled.T @ scaled)[None])[1].all():
+    if not _can_be_fitted(both[:, varies]):
         notes.append("Use cannot be held fixed: these houses cannot tell it from the terms.")
         return {}
-    found = slopes(both[:, varies], logs[used])
+    both, counts = both[:, varies], use.activations[used]
+    if (counts >= 0).all() and _can_be_fitted(more := np.c_[both, np.log1p(counts)]):
+        both = more
+    found = slopes(both, logs[used])
     if np.isnan(found.error).all():
         notes.append("With use held fixed the fit is exact, which leaves no error to test by.")
     position = np.cumsum(varies) - 1
-    figures = _figures(found, "_use_fixed").items()
-    return {name: np.where(varies, values[position], np.nan) for name, values in figures}
+    figures = _figures(found, "_use_fixed") | {
+        "houses_use_fixed": np.full(both.shape[1], used.sum())
+    }
+    if (before := x[used][:, varies[:-1]]).size:  # the same houses, so that only use differs
+        figures["effect_before"] = np.r_[slopes(before, logs[used]).estimate, np.nan]
+    return {name: np.where(varies, values[position], np.nan) for name, values in figures.items()}
+
+
+def _can_be_fitted(terms: np.ndarray) -> bool:
+    x = standardised(terms)
+    return len(x) > x.shape[1] and bool(invert((x.T @ x)[None])[1].all())
 
 
 def _figures(found: Slopes, suffix: str) -> dict[str, np.ndarray]:
@@ -140,18 +159,23 @@ def _verdicts(table: pd.DataFrame) -> np.ndarray:
         "untested": table.p.isna(),
         "finding": table.p_study < ALPHA,
         "lead": table.supported,
-        "ruled_out": (table.low > -table.target) & (table.high < table.target),
+        # Houses that were left out for their score may be just the ones that show an effect.
+        "ruled_out": (np.maximum(-table.low, table.high) < table.target.abs())
+        & (table.cut_by_score == 0),
     }
     return np.select(list(verdicts.values()), list(verdicts), "undecided")
 
 
 def _with_use_fixed(table: pd.DataFrame) -> np.ndarray:
     """An effect vanishes only if the new interval holds no effect and does not hold the old one."""
-    clear = table.p_use_fixed < ALPHA
+    clear, same_way = table.p_use_fixed < ALPHA, table.effect * table.effect_use_fixed > 0
+    unchanged = table.effect_before.between(table.low_use_fixed, table.high_use_fixed)
+    smaller = table.effect_use_fixed.abs() < table.effect_before.abs()
     verdicts = {
         "": table.p_use_fixed.isna() | ~table.supported,
-        "survives": clear & (table.effect * table.effect_use_fixed > 0),
+        "shrinks": clear & same_way & smaller & ~unchanged,
+        "survives": clear & same_way,
+        "unclear": unchanged | (table.effect * table.effect_before <= 0),
         "reverses": clear,
-        "unclear": table.effect.between(table.low_use_fixed, table.high_use_fixed),
     }
     return np.select(list(verdicts.values()), list(verdicts), "vanishes")

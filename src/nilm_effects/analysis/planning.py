@@ -18,9 +18,9 @@ MOST_HOUSES = 2**20
 def target(term: str, values: np.ndarray, given_pct: dict[str, float]) -> float:
     """The change in the log, per unit of a term, that would matter."""
     given = {names.key(name): percent for name, percent in given_pct.items()}
-    for name in (term, column_of(term), "all"):
+    for name in (term,) if term == f"{column_of(term)}^2" else (term, column_of(term), "all"):
         if percent := given.get(names.key(name)):
-            return abs(float(np.log1p(percent / 100)))
+            return float(np.log1p(percent / 100))
     above = values > values.mean()
     return float(np.log1p(MATTERS_PCT / 100) / (values[above].mean() - values[~above].mean()))
 
@@ -44,6 +44,6 @@ def houses_needed(tests: pd.DataFrame, alpha: float) -> np.ndarray:
     too_few, enough = tests.least_houses.to_numpy() - 1, np.full(len(tests), MOST_HOUSES)
     for _ in range(MOST_HOUSES.bit_length()):
         middle = np.ceil((too_few + enough) / 2)
-        detects = detectable(tests, middle, alpha) <= tests.target.to_numpy()
+        detects = detectable(tests, middle, alpha) <= np.abs(tests.target.to_numpy())
         too_few, enough = np.where(detects, too_few, middle), np.where(detects, middle, enough)
     return np.where(enough < MOST_HOUSES, enough, np.nan)

@@ -20,6 +20,7 @@ from nilm_effects.analysis.samples import MODEL
 from nilm_effects.analysis.stepwise import left_out
 from nilm_effects.names import counted
 
+AT_MOST_1 = ("f1", "auroc")
 COLUMNS = ["house", *MODEL, *"predicted low high outside beats_mean q2 note".split()]
 
 
@@ -40,6 +41,7 @@ def predict(predictor: Predictor, new: pd.DataFrame) -> pd.DataFrame:
     @cache  # most cases have the same houses
     def groups(houses: tuple[str, ...]) -> list[Alike]:
         seen = homes.loc[list(houses)].dropna(axis=1)
+        seen = seen.drop(columns=[n for n in terms.useless(seen) if seen[n].nunique() > 1])  # names
         return list(_groups(seen, new[seen.columns], predictor.squared))
 
     for number, case in enumerate(predictor.cases):
@@ -48,12 +50,19 @@ def predict(predictor: Predictor, new: pd.DataFrame) -> pd.DataFrame:
         found: list[tuple[np.ndarray, dict[str, Any]]] = [(np.arange(len(new)), {"note": why})]
         if len(logs) > 1 and np.ptp(logs) > 1e-9:
             found = [(group.rows, _fit(group, logs)) for group in groups(tuple(case.values))]
+        if case.response in AT_MOST_1:
+            found = [(rows, _capped(figures)) for rows, figures in found]
         parts += [
             pd.DataFrame(about | figures | {"house": new.index[rows]}, number * len(new) + rows)
             for rows, figures in found
         ]
     table = pd.concat(parts).sort_index().reindex(columns=COLUMNS)
     return table.assign(simulated=True) if predictor.simulated else table
+
+
+def _capped(figures: dict[str, Any]) -> dict[str, Any]:
+    ends = figures.keys() & {"predicted", "low", "high"}
+    return figures | {name: np.minimum(figures[name], 1) for name in ends}
 
 
 def _fit(group: Alike, logs: np.ndarray) -> dict[str, Any]:
@@ -65,6 +74,9 @@ def _fit(group: Alike, logs: np.ndarray) -> dict[str, Any]:
     ends = group.x_new @ coefficients + np.outer([0, -1, 1], margin)
     predicted, low, high = np.exp(np.where(np.abs(ends) < 700, ends, np.nan))
 
+    if variance <= 1e-12 * logs.var():
+        exact = "No interval: the terms fit exactly, which leaves no error to go by."
+        return {"predicted": predicted, "outside": group.outside, "note": group.notes + exact}
     skill = q2(logs, left_out(group.x[:, 1:], logs).fitted.diagonal())
     no_better = (
         f"The model predicts no better than the mean (Q² = {skill:.2f}). The measured houses' "

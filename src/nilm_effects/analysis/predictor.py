@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from nilm_effects.analysis.samples import Sample
+from nilm_effects.analysis.terms import useless
 from nilm_effects.errors import UserError
 
 FILE = "predictor.json"
@@ -33,7 +34,7 @@ class Predictor(BaseModel):
     def of(
         cls, samples: list[Sample], homes: pd.DataFrame, squared: list[str], simulated: bool
     ) -> "Predictor":
-        homes = homes.loc[:, homes.notna().any()]
+        homes = homes.drop(columns=[n for n in useless(homes) if homes[n].nunique() != 1])
         numeric = list(homes.select_dtypes("number"))
         cells = homes.astype(object).where(homes.notna(), None)
         return cls(

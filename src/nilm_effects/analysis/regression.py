@@ -37,7 +37,11 @@ def regress(scores: pd.DataFrame, samples: list[Sample], method: Method) -> dict
         mae = mae_of[tuple(sample.about[name] for name in CASE)]
         notes = list(sample.notes)
         if len(partial := mae.index[mae.isna().any(axis=1)]):
-            notes.append(f"Not in the selection, for lack of a score: {names.listed(partial)}.")
+            lacking = " or ".join(mae.columns[mae.isna().any()])
+            notes.append(
+                f"Not in the selection, for lack of a score from {lacking}: "
+                f"{names.listed(partial)}."
+            )
         found = regress_case(sample, method, notes)
         found["diagnostics"][0] |= ks_tests(mae.dropna()) | {"note": " ".join(notes)}
         for name, added in found.items():
@@ -118,9 +122,12 @@ def _effects(
 
 
 def _summary(effects: pd.DataFrame, steps: pd.DataFrame, diagnostics: pd.DataFrame) -> pd.DataFrame:
-    """The paper's Table 5: a term matters if it is kept, with one sign, at every period."""
+    """The paper's Table 5: a term matters if it is kept, with one sign, at every period.
+
+    A period that has no regression does not count.
+    """
     rows = []
-    periods = diagnostics.appliance.value_counts()
+    periods = diagnostics.appliance[diagnostics.r2.notna()].value_counts()
     for appliance, taken in steps.groupby("appliance", sort=False):
         kept = effects[(effects.appliance == appliance) & (effects.term != INTERCEPT)]
         for term in dict.fromkeys([*kept.term, *taken.dropped.dropna()]):

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from nilm_effects import names
-from nilm_effects.analysis.scores import CASE, houses_of
-from nilm_effects.analysis.terms import Design, design
+from nilm_effects.analysis.scores import CASE, USE
+from nilm_effects.analysis.terms import Design, design, useless
 from nilm_effects.config import Method
 
 MODEL = [*CASE, "model", "response"]
@@ -20,9 +20,10 @@ MODEL = [*CASE, "model", "response"]
 class Sample:
     about: dict[str, Any]  # the `MODEL` columns
     values: pd.Series  # the response by house, averaged over seeds
-    use_w: pd.Series  # the appliance's mean power by house; NaN where it is unknown
+    use: pd.DataFrame  # the `USE` columns by house; NaN where unknown
     notes: list[str]  # each house that is left out, and why
     design_of: Callable[[tuple[str, ...]], Design]
+    cut_by_score: bool = False  # whether a house is left out for the score that it has
 
     @property
     def design(self) -> Design:
@@ -48,17 +49,17 @@ class Sample:
             "Left out, as a score of 0 or less cannot change by a percentage: "
             f"{names.listed(self.values.index[~above])}."
         )
-        kept = self.values[above], self.use_w[above]
-        return Sample(self.about, *kept, [*self.notes, note], self.design_of)
+        kept = self.values[above], self.use[above]
+        return Sample(self.about, *kept, [*self.notes, note], self.design_of, cut_by_score=True)
 
 
 def samples(
     scores: pd.DataFrame, selection: pd.DataFrame, homes: pd.DataFrame, method: Method
 ) -> Iterator[Sample]:
-    """One for each case in `selection`, in its order."""
-    everyone = pd.Index(houses_of(scores))
+    """One for each case in `selection`, in its order. A house of `homes` may have no score."""
+    everyone = homes.index
     chosen = selection[selection.selected].set_index(CASE).model.to_dict()
-    means = scores.groupby([*CASE, "model", "house"])[["value", "mean_power"]].mean()
+    means = scores.groupby([*CASE, "model", "house"])[["value", *USE]].mean()
     by_model = dict(list(means.groupby(level=[*CASE, "model"])))
 
     @cache  # most cases have the same houses
@@ -67,7 +68,8 @@ def samples(
 
     @cache
     def described(scored: tuple[str, ...]) -> tuple[pd.Index, list[str]]:
-        known = homes.loc[list(scored)].dropna(axis=1, how="all")  # such a column is not tested
+        known = homes.loc[list(scored)]
+        known = known.drop(columns=list(useless(known)))  # what is not tested costs no house
         lacking = {"a score": everyone.difference(scored, sort=False)}
         lacking |= {name: known.index[values.isna()] for name, values in known.items()}
         return known.dropna().index, [
@@ -82,4 +84,4 @@ def samples(
         houses, notes = described(tuple(everyone[everyone.isin(rows.index[rows.value.notna()])]))
         about = dict(zip(MODEL, (*case, model, method.response), strict=True))
         rows = rows.loc[houses]
-        yield Sample(about, rows.value, rows.mean_power, notes if model else [], design_of)
+        yield Sample(about, rows.value, rows[USE], notes if model else [], design_of)

@@ -13,7 +13,8 @@ from nilm_effects.tables.frames import Sheet, write_csv
 
 CASE = ["appliance", "period_s"]
 REQUIRED = ["house", *CASE, "model", "mae"]
-OPTIONAL = ["mean_power", "mae_common", "common_period_s"]
+USE = ["mean_power", "activations"]
+OPTIONAL = [*USE, "mae_common", "common_period_s"]
 MAX_HOUSES = 5000
 
 
@@ -27,9 +28,9 @@ def read_scores(path: Path, response: str = "mae") -> pd.DataFrame:
     scores = sheet.numbers(["period_s", "mae", *given]).reindex(
         columns=["period_s", "mae", *OPTIONAL]
     )
-    scores["value"] = _response(sheet, scores, response)
     sheet.refuse("period_s", ~(scores.period_s > 0), "is not a period. Give it in seconds.")
-    sheet.refuse("mae", scores.mae < 0, "is negative, which an MAE cannot be. Correct it.")
+    for name in ("mae", "mae_common"):
+        sheet.refuse(name, scores[name] < 0, "is negative, which an MAE cannot be. Correct it.")
     for column, spelt, key in (
         ("house", str, names.house_key),
         ("appliance", names.meter_name, names.key),
@@ -37,7 +38,10 @@ def read_scores(path: Path, response: str = "mae") -> pd.DataFrame:
     ):
         spellings = sheet.filled(column).map(spelt)
         scores[column] = spellings.groupby(spellings.map(key)).transform("first")
-    scores["seed"] = sheet.text.get("seed", "")
+    scores["seed"] = sheet.text.seed.map(names.house_key) if "seed" in sheet.text else ""
+    # The appliance's use is the same whichever model's row gives it.
+    scores[USE] = scores[USE].fillna(scores.groupby(["house", *CASE])[USE].transform("mean"))
+    scores["value"] = _response(sheet, scores, response)
     if "simulated" in sheet.text and (sheet.text.simulated.str.lower() == "true").any():
         scores["simulated"] = True
 
@@ -61,7 +65,7 @@ def read_scores(path: Path, response: str = "mae") -> pd.DataFrame:
 def _response(sheet: Sheet, scores: pd.DataFrame, response: str) -> pd.Series:
     known = [name for name in sheet.positions if name not in ("house", *CASE, "model", "seed")]
     if response in known:
-        return sheet.numbers([response])[response]
+        return scores[response] if response in OPTIONAL else sheet.numbers([response])[response]
     if "mean_power" in known:
         if response == RELATIVE_MAE:
             return scores.mae / scores.mean_power.where(scores.mean_power > 0)

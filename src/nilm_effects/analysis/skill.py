@@ -18,7 +18,9 @@ def skill(scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
         variance=("mae", "var"),
     ).reset_index()
     houses["skill"] = 1 - houses.mae / houses.mean_power.where(houses.mean_power > 0)
-    houses["no_skill"] = houses.mae >= houses.mean_power
+    # A mean below 0 is not the error of saying zero, and with no use and no error there is no test.
+    houses["mean_power"] = houses.mean_power.where(houses.mean_power >= 0)
+    houses["no_skill"] = (houses.mae >= houses.mean_power) & (houses.mae > 0)
 
     models = houses.groupby(KEYS, sort=False).agg(
         houses=("mae", "size"),

@@ -1,5 +1,6 @@
 """From the houses' characteristics to the columns of a regression."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -20,9 +21,10 @@ class Design:
 
     terms: pd.DataFrame  # by house; no columns where there is a `refusal`
     untested: dict[str, str] = field(default_factory=dict)  # the reason, by term or characteristic
-    twins: dict[str, list[str]] = field(default_factory=dict)  # by term: the untested that equal it
-    refusal: str | None = None  # why there is no regression at all
+    twins: dict[str, list[str]] = field(default_factory=dict)  # the untested that a term is part of
+    tangled: set[str] = field(default_factory=set)  # terms whose coefficient is not their effect
     references: dict[str, str] = field(default_factory=dict)  # by category: the level with no term
+    refusal: str | None = None  # why there is no regression at all
 
 
 def column_of(term: str) -> str:
@@ -51,52 +53,70 @@ def columns(homes: pd.DataFrame, squared: Sequence[str], seen: pd.DataFrame) -> 
 
 
 def design(homes: pd.DataFrame, squared: Sequence[str] = ()) -> Design:
-    """A column of `homes` is either whole or empty."""
-    if refusal := _plain_refusal(homes):
-        return Design(homes[[]], dict.fromkeys(homes, refusal), refusal=refusal)
+    """A column of `homes` that is `useless` may have empty cells; no other may."""
+    untested = useless(homes)
+    if not len(homes.columns):
+        return Design(homes, refusal="there are no house characteristics to go by")
+    if len(homes) < 3:  # too few for a column to show whether it varies
+        return _refused(homes, list(homes), {}, _too_few(list(homes.dropna(axis=1)), len(homes)))
+    homes = homes.drop(columns=list(untested))
+    widths = pd.Series({name: _width(values) for name, values in homes.items()}, dtype=int)
+    if widths.sum() > MAX_TERMS:
+        refusal = f"{widths.sum()} terms are over the limit of {MAX_TERMS}. Test fewer `terms`"
+        return _refused(homes, list(homes), untested, refusal)
+
     terms = columns(homes, squared, homes)
-    constant = "it is empty or the same in every house"
-    untested = {name: constant for name in homes if homes[name].nunique() < 2}
-    x = standardised(terms.to_numpy())
+    # A category goes before what it may determine, such as a flag for one of its levels.
+    order = sorted(terms, key=lambda term: -widths[column_of(term)])
+    x = standardised(terms[order].to_numpy())
     (inverse,), (entered,) = invert((x.T @ x)[None])
     if len(homes) <= entered.sum():
-        refusal = _too_few(list(terms), len(homes))
-        return Design(homes[[]], dict.fromkeys(terms, refusal) | untested, refusal=refusal)
+        return _refused(homes, list(terms), untested, _too_few(list(terms), len(homes)))
 
+    kept = [term for term in terms if entered[1 + order.index(term)]]
     twins: dict[str, list[str]] = {}
     for position in np.flatnonzero(~entered):
-        term = terms.columns[position - 1]
-        parts = list(terms.columns[np.abs(inverse @ x.T @ x[:, position])[1:] > 1e-3])
+        term, sway = order[position - 1], np.abs(inverse @ x.T @ x[:, position])[1:]
+        parts = [part for part, share in zip(order, sway, strict=True) if share > 1e-3]
         untested[term] = f"it follows from {' and '.join(parts)} in these houses"
-        if len(parts) == 1:
-            twins.setdefault(parts[0], []).append(term)
-    refusal = None if entered[1:].any() else "no characteristic differs between the houses"
-    categories = homes.select_dtypes(exclude="number").dropna(axis=1).items()
-    references = {name: _reference(levels) for name, levels in categories}
-    return Design(terms.loc[:, entered[1:]], untested, twins, refusal, references)
+        for part in parts:
+            twins.setdefault(part, []).append(term)
+    # Without one of its levels, a category's others would be against another reference.
+    partly = {term for term in untested if "=" in term and column_of(term) in map(column_of, kept)}
+    tangled = {part for part, others in twins.items() if partly & set(others)}
+    references = {
+        name: _reference(of) for name, of in homes.select_dtypes(exclude="number").items()
+    }
+    nothing = None if kept else "no characteristic can be tested"
+    return Design(terms[kept], untested, twins, tangled, references, nothing)
+
+
+def useless(homes: pd.DataFrame) -> dict[str, str]:
+    """The characteristics that no number of houses like these could test, with the reason."""
+    reasons = {}
+    for name, values in homes.items():
+        if values.nunique() < 2:
+            reasons[name] = "it is empty or the same in every house"
+        elif _width(values) + 1 == values.count() > 2:
+            reasons[name] = "no two houses have the same level of it"
+    return reasons
+
+
+def _width(values: pd.Series) -> int:
+    return 1 if pd.api.types.is_numeric_dtype(values) else int(values.nunique()) - 1
 
 
 def _reference(levels: pd.Series) -> str:
     return str(levels.mode().iloc[0])
 
 
-def _plain_refusal(homes: pd.DataFrame) -> str | None:
-    """Why there is no regression, where that is plain before any term is made."""
-    if not len(homes.columns):
-        return "there are no house characteristics to go by"
-    if len(homes) < 3:
-        return _too_few(list(homes), len(homes))
-    widths = homes.select_dtypes(exclude="number").nunique() - 1
-    count = widths.clip(lower=0).sum() + homes.select_dtypes("number").shape[1]
-    if count > MAX_TERMS:
-        most = f" ({widths.idxmax()} alone has {widths.max()})" if widths.max() > 1 else ""
-        return f"{count} terms{most} are over the limit of {MAX_TERMS}. Test fewer `terms`"
-    return None
+def _refused(homes: pd.DataFrame, terms: list[str], untested: dict[str, str], why: str) -> Design:
+    return Design(homes[[]], dict.fromkeys(terms, why) | untested, refusal=why)
 
 
 def _too_few(terms: list[str], houses: int) -> str:
-    widths = pd.Series(map(column_of, terms)).value_counts()
-    most = f" ({widths.index[0]} alone has {widths.iloc[0]})" if widths.iloc[0] > 2 else ""
+    widest = Counter(map(column_of, terms)).most_common(1)
+    most = "".join(f" ({name} alone has {width})" for name, width in widest if width > 2)
     return (
         f"{names.counted(len(terms), 'term')}{most} and an intercept need {len(terms) + 2} houses, "
         f"and this has {houses}. Add at least "
@@ -109,6 +129,7 @@ def check_names(method: Method, homes: pd.DataFrame) -> None:
     numeric = list(homes.select_dtypes("number"))
     levels = homes.drop(columns=numeric).items()
     terms = [*homes, *(f"{name}={level}" for name, of in levels for level in of.dropna().unique())]
+    terms += [f"{name}^2" for name in numeric if method.squared]
     for key, given, valid, what in (
         ("squared", method.squared, numeric, "numeric characteristic"),
         ("target_pct", method.target_pct, terms, "term"),

@@ -25,7 +25,11 @@ class Readings(NamedTuple):
 
 class House(NamedTuple):
     name: str
-    files: list[Path]
+    files: list[Path]  # a folder stands for every file under it
+
+    def contents(self) -> list[Path]:
+        inside = (sorted(path.rglob("[!.]*")) if path.is_dir() else [path] for path in self.files)
+        return [path for paths in inside for path in paths if not path.is_dir()]
 
 
 class Format(Protocol):

@@ -1,6 +1,7 @@
 """A house's readings, parsed once into a columnar file: in time order, one row per instant."""
 
 import json
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -39,24 +40,38 @@ def write(chunks: Iterable[Readings], meters: list[str], about: dict[str, Any], 
         labelled = schema.with_metadata({"about": json.dumps(about)})
         with pa.ipc.new_file(scratch, labelled, options=options) as writer:
             for batch in _batches(days):
-                writer.write_batch(_batch(_one_per_instant(_readings(batch)), schema))
+                writer.write_batch(_batch(one_per_instant(_readings(batch)), schema))
 
 
 class Cache:
     """Iterates over the file that `write` made, as often as needed."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, meters: list[str] | None = None) -> None:
+        """Only `meters` are read; by default, all."""
         self.path = path
         with pa.OSFile(str(path)) as file:
             schema = pa.ipc.open_file(file).schema
-        self.meters: list[str] = schema.names[1:]
+        self.meters: list[str] = meters or schema.names[1:]
+        self.fields = [schema.names.index(name) for name in (TIME, *self.meters)]
         self.about: dict[str, Any] = json.loads(schema.metadata[b"about"])
 
     def __iter__(self) -> Iterator[Readings]:
+        return self.between(-(2**63), 2**63 - 1)
+
+    def between(self, start_ns: int, end_ns: int) -> Iterator[Readings]:
         with pa.OSFile(str(self.path)) as file:
-            reader = pa.ipc.open_file(file)
-            for index in range(reader.num_record_batches):
-                yield _readings(reader.get_batch(index))
+            options = pa.ipc.IpcReadOptions(included_fields=self.fields)
+            reader = pa.ipc.open_file(file, options=options)
+            batches = range(reader.num_record_batches)
+            first = bisect_left(
+                batches, start_ns, key=lambda i: reader.get_batch(i)[TIME][-1].as_py()
+            )
+            for index in batches[first:]:
+                batch = reader.get_batch(index)
+                start, end = batch[TIME].to_numpy().searchsorted([start_ns, end_ns])
+                if start == end:
+                    return
+                yield _readings(batch.slice(start, end - start))
 
 
 def _by_day(chunk: Readings, schema: pa.Schema) -> Iterator[tuple[int, pa.RecordBatch]]:
@@ -85,7 +100,7 @@ def _batches(days: Iterable[list[pa.RecordBatch]]) -> Iterator[pa.RecordBatch]:
         yield pa.concat_batches(held)
 
 
-def _one_per_instant(chunk: Readings) -> Readings:
+def one_per_instant(chunk: Readings) -> Readings:
     """Data rule 2: in time order, and at each instant the mean of a meter's distinct values."""
     if (np.diff(chunk.time_ns) > 0).all():
         return chunk

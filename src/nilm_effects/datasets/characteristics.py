@@ -14,6 +14,10 @@ from nilm_effects.errors import UserError, suggest
 from nilm_effects.tables.frames import Sheet
 from nilm_effects.tables.numbers import tidy
 
+YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1"), "true") | dict.fromkeys(
+    ("no", "n", "false", "0"), "false"
+)
+
 
 def file_of(dataset: Dataset) -> Path | None:
     if dataset.characteristics or dataset.path is None:
@@ -94,9 +98,10 @@ def _levels(sheet: Sheet, name: str) -> pd.Series:
     """`Semi-Detached` becomes `semi_detached`, but `A+` and `A`, or `<5` and `>5`, stay apart."""
     between_words = re.compile(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])")
     levels = tidy(sheet.cells(name)).to_pylist()
-    return pd.Series(
-        [level and between_words.sub("_", names.fold(level)) for level in levels], dtype="str"
-    )
+    spelt = [level and between_words.sub("_", names.fold(level)) for level in levels]
+    if set(spelt) <= {None, *YES_OR_NO}:
+        spelt = [YES_OR_NO.get(level) for level in spelt]
+    return pd.Series(spelt, dtype="str")
 
 
 def _chosen(terms: list[str] | None, columns: Iterable[str], origin: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -28,9 +29,8 @@ class Layout(NamedTuple):
     is_utc: bool = False
 
 
-def renamed(source: Source, house: House, tables: Sequence[Table]) -> dict[str, str | None]:
+def renamed(source: Source, house: House, titles: list[str], path: Path) -> dict[str, str | None]:
     """The config's `channels` for this house, by the key of the column's name."""
-    titles = [title for table in tables for title in table.header]
     found = {names.key(column): name for column, name in source.channels.get("all", {}).items()}
     for which, channels in source.channels.items():
         if names.house_key(which) != names.house_key(house.name):
@@ -38,7 +38,7 @@ def renamed(source: Source, house: House, tables: Sequence[Table]) -> dict[str, 
         for column, name in channels.items():
             if names.key(column) not in map(names.key, titles):
                 raise UserError(
-                    f"{tables[0].path}: `channels` names the column '{column}', which is not "
+                    f"{path}: `channels` names the column '{column}', which is not "
                     f"there. {suggest(column, dict.fromkeys(titles))}"
                 )
             found[names.key(column)] = name

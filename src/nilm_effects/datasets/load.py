@@ -14,7 +14,7 @@ def load(source: Source, house: House, path: Path) -> cache.Cache:
         "house": house.name,
         "origin": str(origin or f"simulated house {house.name}"),
         "simulated": is_simulated(source),
-        "sha256": {str(file): sha256(file) for file in files},
+        "sha256": {str(file): sha256(file) for file in house.contents()},
     }
     cache.write(reader.read(source, house), reader.meters(source, house), about, path)
     return cache.Cache(path)

@@ -78,7 +78,7 @@ def _layout(source: Source, house: House) -> columns.Layout:
         )
     built_in = {names.key(column): name for column, name in channels[house.name].items()}
     built_in |= {"aggregate": names.AGGREGATE, "issues": ISSUES}
-    renames = columns.renamed(source, house, [table])
+    renames = columns.renamed(source, house, table.header, table.path)
     keys = [names.key(title) for title in table.header]
     # Columns that the config names come first, so that they win over the built-in ones.
     named = {

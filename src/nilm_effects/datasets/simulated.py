@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from nilm_effects.config import Source
 from nilm_effects.datasets import House, Readings
-from nilm_effects.datasets.simulator import homes
+from nilm_effects.datasets.simulator import homes, signatures
 
 
 def houses(source: Source) -> list[House]:
@@ -12,8 +12,9 @@ def houses(source: Source) -> list[House]:
 
 
 def meters(source: Source, house: House) -> list[str]:
-    return homes.METERS
+    return (signatures if source.simulation.rate_hz else homes).METERS
 
 
 def read(source: Source, house: House) -> Iterator[Readings]:
-    return homes.readings(source.simulation, int(house.name))
+    simulator = signatures if source.simulation.rate_hz else homes
+    return simulator.readings(source.simulation, int(house.name))

@@ -68,7 +68,9 @@ def _layouts(source: Source, house: House) -> list[columns.Layout]:
 
     needs = "a `time` column and an `aggregate` column"
     tables = [open_table(file, is_header, needs) for file in house.files]
-    renames = columns.renamed(source, house, tables)
+    renames = columns.renamed(
+        source, house, [t for table in tables for t in table.header], tables[0].path
+    )
     spellings: dict[str, str] = {}
     return [_layout(table, renames, spellings) for table in tables]
 

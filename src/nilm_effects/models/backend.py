@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 
+@cache
 def start(threads: int) -> dict[str, Any]:
     """Call before importing Keras. Returns the hardware that training will use."""
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")

@@ -30,6 +30,16 @@ def error_and_state(threshold: float) -> Loss:
     return lambda target, output: _mean_of_known(each, target, output)
 
 
+def state_and_energy(target: Tensor, output: Tensor) -> Tensor:
+    """For blocks: the state's cross-entropy from its logit, and any energy's squared error."""
+
+    def cross_entropy(on: Tensor, logit: Tensor) -> Tensor:
+        return ops.softplus(logit) - on * logit
+
+    loss = _mean_of_known(cross_entropy, target[:, 0], output[:, 0])
+    return loss + squared_error(target[:, 1], output[:, 1]) if output.shape[1] > 1 else loss
+
+
 def _mean_of_known(loss: Loss, target: Tensor, output: Tensor) -> Tensor:
     unknown = ops.isnan(target)
     weight = 1 - ops.cast(unknown, output.dtype)

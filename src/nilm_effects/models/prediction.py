@@ -4,6 +4,7 @@ import keras
 import numpy as np
 
 from nilm_effects.models import Network
+from nilm_effects.models.loop import assemble
 from nilm_effects.models.scaling import Scaling
 from nilm_effects.signals.rows import Rows
 from nilm_effects.signals.windows import Padded, cut
@@ -46,10 +47,3 @@ class Predictor:
             totals[span] += np.bincount(places, outputs.ravel())
             counts[span] += np.bincount(places)
         return self.scaling.watts(totals[padded.positions] / counts[padded.positions])
-
-
-def assemble(layers: list[keras.Layer], length: int) -> keras.Model:
-    inputs = outputs = keras.Input((length,))
-    for layer in layers:
-        outputs = layer(outputs)
-    return keras.Model(inputs, outputs)

@@ -61,5 +61,12 @@ def case_name(appliance: str, period_s: float) -> str:
     return f"{words(appliance).capitalize()} at {period_s:g} s"
 
 
+def rate(period_s: float) -> str:
+    if period_s <= 1:
+        return f"{1 / period_s:.3g} Hz"
+    minutes = period_s >= 120 and period_s % 60 == 0
+    return f"one sample in {period_s / 60:g} min" if minutes else f"one sample in {period_s:.4g} s"
+
+
 def date(time_ns: int) -> str:
     return f"{datetime.fromtimestamp(time_ns / 1e9, UTC):%Y-%m-%d}"

@@ -3,6 +3,7 @@
 import base64
 import io
 import textwrap
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -26,7 +27,7 @@ class Picture(NamedTuple):
 
 def histograms(samples: dict[str, np.ndarray], simulated: bool) -> str:
     """Each sample, by its axis label, with a kernel density estimate."""
-    with _style():
+    with style():
         figure = Figure((8, 2.5), layout="constrained")
         for axes, (label, values) in zip(figure.subplots(1, 2), samples.items(), strict=False):
             _, edges, _ = axes.hist(values, "sturges", color=GREY, edgecolor="white")
@@ -38,7 +39,7 @@ def histograms(samples: dict[str, np.ndarray], simulated: bool) -> str:
         figure.axes[0].set_xlim(left=max(0, figure.axes[0].get_xlim()[0]))
         for unused in figure.axes[len(samples) :]:
             unused.set_axis_off()
-        return _address(figure, simulated)
+        return address(figure, simulated)
 
 
 def day(
@@ -49,7 +50,7 @@ def day(
     simulated: bool,
 ) -> str:
     """The aggregate, then each model's prediction over the truth. NaN breaks the lines."""
-    with _style():
+    with style():
         figure = Figure((8, 1.6 + 1.05 * len(predicted_w)), layout="constrained")
         top, *panels = figure.subplots(1 + len(predicted_w), sharex=True)
         top.plot(hours, aggregate_w, color="#444", linewidth=0.7)
@@ -62,7 +63,7 @@ def day(
         panels[-1].set(xlabel="Hour of the day (UTC)", xlim=(0, 24), xticks=range(0, 25, 3))
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
         figure.align_ylabels()
-        return _address(figure, simulated)
+        return address(figure, simulated)
 
 
 def intervals(found: pd.DataFrame, simulated: bool) -> str:
@@ -70,18 +71,18 @@ def intervals(found: pd.DataFrame, simulated: bool) -> str:
     cases, terms = pd.Index(found.case.unique()), found.term.unique()
     down = -(-len(terms) // 4)
     held = found.low_use_fixed_pct.notna().any()
-    with _style():
+    with style():
         height = 0.45 + down * (0.6 + len(cases) * (0.36 if held else 0.24))
         figure = Figure((8, height + 0.25 * simulated), layout="constrained")
         panels = figure.subplots(down, -(-len(terms) // down), sharey=True, squeeze=False).ravel()
         drawn: dict[str, Any] = {}
         for axes, (term, rows) in zip(panels, found.groupby("term", sort=False), strict=False):
             y, sure = cases.get_indexer(rows.case), (rows.verdict == "finding").to_numpy()
-            target = _log(rows.target_pct)
+            target = np.abs(_log(rows.target_pct))
             axes.barh(y, 2 * target, 1, -target, color="#eceff2")
             axes.use_sticky_edges = False
             axes.axvline(0, color="#444", linewidth=0.7)
-            for label, chosen, suffix, shift, style in (
+            for label, chosen, suffix, shift, look in (
                 ("Supported", sure, "", 0, {"color": BLUE, "marker": "o"}),
                 ("Not supported", ~sure, "", 0, {"color": "#667", "marker": "o", "mfc": "white"}),
                 (
@@ -103,7 +104,7 @@ def intervals(found: pd.DataFrame, simulated: bool) -> str:
                         linestyle="none",
                         markersize=4.5,
                         linewidth=1.2,
-                        **style,
+                        **look,
                     )
             axes.set_title(textwrap.fill(term[:60], 22), fontsize=9)
             _percent_ticks(axes)
@@ -113,7 +114,7 @@ def intervals(found: pd.DataFrame, simulated: bool) -> str:
             unused.set_axis_off()
         labels = sorted(drawn)
         figure.legend([drawn[name] for name in labels], labels, loc="outside lower center", ncols=3)
-        return _address(figure, simulated)
+        return address(figure, simulated)
 
 
 def _log(percents: pd.Series) -> np.ndarray:
@@ -136,13 +137,14 @@ def _percent_ticks(axes: Axes) -> None:
 
 
 @contextmanager
-def _style() -> Iterator[None]:
+def style() -> Iterator[None]:
     with matplotlib.rc_context(
         {
             "axes.spines.right": False,
             "axes.spines.top": False,
             "font.size": 9,
             "legend.frameon": False,
+            "svg.fonttype": "none",  # the browser has more letters than Matplotlib's font
             "svg.hashsalt": "fixed",  # so that the same data gives the same bytes
             "text.parse_math": False,
         }
@@ -150,9 +152,13 @@ def _style() -> Iterator[None]:
         yield
 
 
-def _address(figure: Figure, simulated: bool) -> str:
+def address(figure: Figure, simulated: bool) -> str:
     if simulated:
         figure.suptitle("Simulated data", x=0.01, ha="left", fontsize=9, color=ORANGE)
     svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format")))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # from the font that it measures by
+        figure.savefig(
+            svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
+        )
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

@@ -13,6 +13,7 @@ from nilm_effects.report.results import Results
 MOST = 8  # sentences of one kind; the tables have the rest
 WITH_USE_FIXED = {
     "survives": "and this survives holding use fixed",
+    "shrinks": "and this survives holding use fixed, but shrinks",
     "reverses": "but this reverses once use is held fixed",
     "vanishes": "but this vanishes once use is held fixed",
     "unclear": "but the study cannot tell whether this survives holding use fixed",
@@ -23,7 +24,7 @@ def headlines(results: Results) -> dict[str, list[str]]:
     """Sentences under their headings."""
     found = results.findings
     if not found.p.count():
-        why = list(found.note.unique()) or caveats(results)
+        why = [*caveats(results), *_untested(found[found.effect_pct.notna()], results)]
         return {"Nothing could be tested": _capped(why)}
     of = dict(list(found.groupby("verdict"))).get
     empty, cases = found[:0], len(results.tables["diagnostics"])
@@ -44,13 +45,8 @@ def headlines(results: Results) -> dict[str, list[str]]:
         "Too small a study to tell": _capped(
             [_undecided(*group, cases) for group in _by_term(of("undecided", empty))]
         ),
-        "Not tested": _capped(
-            [
-                f"{_capital(words(term))}, {_where(rows, cases)}. {rows.note.iloc[0]}"
-                for term, rows in _by_term(of("untested", empty))
-            ]
-        ),
-        "Take care": _no_skill(results),
+        "Not tested": _capped(_untested(of("untested", empty), results)),
+        "Take care": _capped([*_no_skill(results), *_unscored(results), *_left_out(results)]),
     }
     return {heading: sentences for heading, sentences in sections.items() if sentences}
 
@@ -61,9 +57,9 @@ def caveats(results: Results) -> list[str]:
     noted: dict[str, dict[tuple[str, float], None]] = {}
     for table, column in ((diagnostics, "note"), (found, "case_note")):
         for appliance, period_s, note in table[[*CASE, column]].dropna().itertuples(index=False):
-            for sentence in filter(None, re.split(r"(?<=\.) (?=[A-Z])", note)):
+            for sentence in filter(None, re.split(r"(?<=\.) (?!Add |Test )(?=[A-Z])", note)):
                 noted.setdefault(sentence, {})[appliance, period_s] = None
-    return [
+    return _unscored(results) + [
         f"{_capital(_where(pd.DataFrame(list(cases), columns=CASE), len(diagnostics)))}: {sentence}"
         for sentence, cases in noted.items()
     ]
@@ -77,13 +73,15 @@ def _association(row: Any, results: Results) -> str:
     return (
         f"{subject} goes with {percent(row.effect_pct)} in the {results.response} of {row.model} "
         f"for the {case_name(row.appliance, row.period_s).lower()} "
-        f"(95% interval {interval(row.low_pct, row.high_pct)}; "
+        f"({row.houses} houses; 95% interval {interval(row.low_pct, row.high_pct)}; "
     )
 
 
 def _finding(row: Any, results: Results) -> str:
     if row.use_fixed in WITH_USE_FIXED:
         figures = interval(row.low_use_fixed_pct, row.high_use_fixed_pct)
+        if row.houses_use_fixed < row.houses:
+            figures += f", in the {row.houses_use_fixed:.0f} houses whose use is known"
         held = f"{WITH_USE_FIXED[row.use_fixed]} ({percent(row.effect_use_fixed_pct)}, {figures})"
     else:
         known = results.scores.mean_power.notna().any()
@@ -103,18 +101,23 @@ def _lead(row: Any, results: Results) -> str:
 def _ruled_out(term: str, rows: pd.DataFrame, cases: int) -> str:
     return (
         f"{_capital(words(term))}, {_where(rows, cases)}: no effect is found, and "
-        f"one as large as {percent(rows.target_pct.max())}{_per_unit(term)} is ruled out."
+        f"one as large as {percent(max(rows.target_pct, key=abs))}{_per_unit(term)} is ruled out."
     )
 
 
 def _undecided(term: str, rows: pd.DataFrame, cases: int) -> str:
     typical = rows.sort_values("houses_needed").iloc[(len(rows) - 1) // 2]
+    where = f"{_capital(words(term))}, {_where(rows, cases)}: {'typically, ' * (len(rows) > 1)}"
+    if typical.houses_needed <= typical.houses:
+        return (
+            f"{where}an effect of {percent(typical.target_pct)}{_per_unit(term)} is neither shown "
+            f"nor ruled out (95% interval {interval(typical.low_pct, typical.high_pct)})."
+        )
     reach = f"could detect only {percent(typical.detectable_pct)} or more"
     if not typical.detectable_pct < 900:
         reach = "could not detect even a tenfold change"
     return (
-        f"{_capital(words(term))}, {_where(rows, cases)}: {'typically, ' * (len(rows) > 1)}"
-        f"{counted(typical.houses, 'house')} {reach}{_per_unit(term)}. Detecting "
+        f"{where}{counted(typical.houses, 'house')} {reach}{_per_unit(term)}. Detecting "
         f"{percent(typical.target_pct)} would take {about(typical.houses_needed)} homes."
     )
 
@@ -127,6 +130,32 @@ def _stepwise(results: Results) -> list[str]:
     return [
         f"The paper's stepwise method keeps {counted(len(kept), 'term')}, of which "
         f"{supported or 'none'} {'are' if supported > 1 else 'is'} supported over the whole study."
+    ]
+
+
+def _untested(found: pd.DataFrame, results: Results) -> list[str]:
+    cases = len(results.tables["diagnostics"])
+    return [
+        f"{_capital(words(term))}, {_where(rows, cases)}. {note}"
+        for (term, note), rows in found.groupby(["term", "note"], sort=False)
+    ]
+
+
+def _unscored(results: Results) -> list[str]:
+    counts = results.scores.groupby([*CASE, "model"], sort=False).mae.count()
+    return [
+        f"{case_name(*case)} has no score from {' or '.join(empty.index.unique('model'))}."
+        for case, empty in counts[counts == 0].groupby(CASE, sort=False)
+    ]
+
+
+def _left_out(results: Results) -> list[str]:
+    cases, scored = results.findings.drop_duplicates(CASE), results.tables["models"]
+    both = cases.merge(scored, on=[*CASE, "model"], suffixes=("", "_scored"))
+    return [
+        f"{case_name(row.appliance, row.period_s)} rests on {row.houses} of its "
+        f"{row.houses_scored} houses. {text(row.case_note)}"
+        for row in both[both.houses < both.houses_scored].itertuples()
     ]
 
 

@@ -1,5 +1,6 @@
 """Puts each study's parts into the page's template."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,14 +9,17 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from nilm_effects.analysis.samples import samples
 from nilm_effects.analysis.scores import cases
 from nilm_effects.files import write_text
-from nilm_effects.report import evidence, method, paper
+from nilm_effects.names import counted
+from nilm_effects.report import evidence, method, paper, requirements
 from nilm_effects.report.cells import case_name
 from nilm_effects.report.headlines import headlines
 from nilm_effects.report.results import Results
 from nilm_effects.report.trained import Trained
 
 
-def write_page(studies: list[Results], waiting: dict[str, str], path: Path) -> None:
+def write_page(
+    studies: Sequence[Results | requirements.Swept], waiting: dict[str, str], path: Path
+) -> None:
     environment = Environment(
         loader=PackageLoader("nilm_effects.report", "."),
         autoescape=True,
@@ -24,7 +28,8 @@ def write_page(studies: list[Results], waiting: dict[str, str], path: Path) -> N
         lstrip_blocks=True,
     )
     template = environment.get_template("page.html.j2")
-    write_text(path, template.render(studies=[_view(study) for study in studies], waiting=waiting))
+    views = [_view(s) if isinstance(s, Results) else requirements.view(s) for s in studies]
+    write_text(path, template.render(studies=views, waiting=waiting))
 
 
 def _view(results: Results) -> dict[str, Any]:
@@ -41,7 +46,8 @@ def _view(results: Results) -> dict[str, Any]:
         "name": results.name,
         "simulated": results.simulated,
         "alpha": results.method.stepwise_alpha,
-        "houses": len(results.homes),
+        "kind": "households",
+        "size": [counted(results.scores.house.nunique(), "house"), counted(len(views), "case")],
         "response": results.response,
         "headlines": headlines(results),
         "intervals": evidence.effects(results),

@@ -25,7 +25,7 @@ def coverage(jobs: list[dict[str, Any]]) -> Table:
         rows.append(
             [
                 about["house"],
-                " to ".join(map(date, about["span_ns"])),
+                recorded(about),
                 f"{about['period_s']:g}",
                 f"{about['coverage']:.1%}",
                 *(f"{count:,}" for count in (filled, about["rows"], about["flagged_rows"])),
@@ -47,8 +47,12 @@ def coverage(jobs: list[dict[str, Any]]) -> Table:
     return Table(caption, header, rows, labels=2)
 
 
-def removed(jobs: list[dict[str, Any]]) -> Table:
-    shown = {AGGREGATE, *(meter_key(about["appliance"]) for about in jobs)}
+def recorded(about: dict[str, Any]) -> str:
+    return " to ".join(map(date, about["span_ns"])) or "never"
+
+
+def removed(jobs: list[dict[str, Any]], appliances: list[str]) -> Table:
+    shown = {AGGREGATE, *map(meter_key, appliances)}
     rows = []
     for house, about in {a["house"]: a for a in jobs}.items():
         counts = Counter({(meter, rule): count for meter, rule, count in about["counts"]})

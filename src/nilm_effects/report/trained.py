@@ -44,7 +44,7 @@ class Trained:
             "planted": self._planted(),
             "left_out": self._left_out(),
             "coverage": quality.coverage(self.abouts),
-            "removed": quality.removed(self.abouts),
+            "removed": quality.removed(self.abouts, [about["appliance"] for about in self.abouts]),
         }
 
     def case(self, appliance: str, period_s: float, selected: pd.Series) -> dict[str, Any]:
@@ -85,7 +85,7 @@ class Trained:
         effects = [
             f"{percent(pct)} in {what} per unit of {words(term)}"
             for what, planted in (
-                ("how often appliances run", truth.use_pct),
+                (f"the uses of {words(', '.join(truth.use_of or ['appliances']))}", truth.use_pct),
                 ("unmetered load", truth.background_pct),
             )
             for term, pct in planted.items()

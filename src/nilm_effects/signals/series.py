@@ -1,7 +1,7 @@
 """A house at one period, and its file."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -60,3 +60,9 @@ def read_about(path: Path) -> dict[str, Any]:
 
 def period_ns(period_s: float) -> int:
     return round(period_s * 1e9)
+
+
+def span_of(abouts: Iterable[dict[str, Any]]) -> str:
+    """A sentence on when these houses were recorded, for an error about dates."""
+    days = np.array([ns for about in abouts for ns in about["span_ns"]], "M8[ns]").astype("M8[D]")
+    return f"The readings run from {days.min()} to {days.max()}. " if len(days) else ""

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from nilm_effects.analysis import predictor
 from nilm_effects.analysis.scores import houses_of, read_scores, write_tables
 from nilm_effects.analysis.terms import check_names
@@ -16,11 +18,14 @@ from nilm_effects.studies import regress, select
 
 def analyse(
     scores_path: Path, houses_path: Path, terms: list[str] | None, method: Method, out: Path
-) -> tuple[Results, list[str]]:
-    """Writes the tables into `out`. Also returns the houses that are described but not scored."""
+) -> Results:
+    """Writes the tables into `out`."""
     scores = read_scores(scores_path, method.response)
     described = characteristics.read_all(houses_path, terms)
     homes = characteristics.pick(described, houses_of(scores), houses_path)
+    scored = set(map(house_key, homes.index))
+    unscored = [house for house in described.index if house_key(house) not in scored]
+    homes = pd.concat([homes, described.loc[unscored]])  # so that each case names them
     check_names(method, homes)
     tables = select.tables_of(scores, method)
     regressed, stored = regress.results_of(scores, tables["selection"], homes, method)
@@ -34,6 +39,4 @@ def analyse(
                 )
     write_tables(tables, scores, out)
     write_text(out / predictor.FILE, stored)
-    scored = set(map(house_key, homes.index))
-    unscored = [house for house in described.index if house_key(house) not in scored]
-    return Results(scores_path.stem, method, scores, homes, tables), unscored
+    return Results(scores_path.stem, method, scores, homes, tables)

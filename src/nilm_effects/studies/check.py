@@ -1,11 +1,10 @@
 """Stage: refuses a study that has nothing to learn from, before any study starts training."""
 
-from datetime import UTC, datetime
 from pathlib import Path
 
 from nilm_effects.config import Split
 from nilm_effects.errors import UserError
-from nilm_effects.signals.series import read_about
+from nilm_effects.signals.series import read_about, span_of
 from nilm_effects.signals.split import LeftOut, read_parts
 
 
@@ -23,10 +22,8 @@ def run(
             reasons.append(f"{appliance} in house {house}: {reason}")
         else:
             return
-    instants = [ns for about in abouts.values() for ns in about["span_ns"]]
-    first, last = (datetime.fromtimestamp(f(instants) / 1e9, UTC) for f in (min, max))
     raise UserError(
         f"{abouts[series[0]]['origin']}: the study '{study}' has nothing to train on "
-        f"({'; '.join(list(dict.fromkeys(reasons))[:5])}). The readings run from {first:%Y-%m-%d} "
-        f"to {last:%Y-%m-%d}. Check `start`, `end` and `thresholds_w` against them."
+        f"({'; '.join(list(dict.fromkeys(reasons))[:5])}). {span_of(abouts.values())}"
+        "Check `start`, `end` and `thresholds_w` against them."
     )

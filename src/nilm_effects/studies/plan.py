@@ -1,7 +1,9 @@
 """From the config and the data's headers to the list of jobs. Bad config is refused here."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import chain
+from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,20 +14,27 @@ from nilm_effects.analysis.terms import check_names
 from nilm_effects.config import (
     RESPONSES,
     THRESHOLDS_W,
-    Case,
     Config,
     Dataset,
     Households,
     Method,
     Published,
+    Requirements,
     validated,
 )
-from nilm_effects.datasets import House, characteristics, find_house, format_of, refit
+from nilm_effects.datasets import House, characteristics, enertalk, find_house, format_of, refit
 from nilm_effects.errors import UserError, suggest
 from nilm_effects.files import PUBLISHED
+from nilm_effects.studies import cost
+from nilm_effects.studies.trials import is_tuned
 
 # The shipped data sets that may be absent: their format and path, and how to get them.
-MAY_BE_ABSENT = {("refit", Path("data/refit")): refit.HOW_TO_GET}
+MAY_BE_ABSENT = {
+    ("refit", Path("data/refit")): refit.HOW_TO_GET,
+    ("enertalk", Path("data/enertalk")): enertalk.HOW_TO_GET,
+}
+JOB_S = 900  # the work that is worth a job of its own
+MOST_PARTS = 40
 
 
 class Job(NamedTuple):
@@ -36,22 +45,38 @@ class Job(NamedTuple):
     period_s: float
 
 
+class Sweeps(NamedTuple):
+    """A requirements study's work."""
+
+    houses: dict[str, list[str]]  # by appliance
+    reactive: bool  # whether every house has reactive power, and the study wants it
+    parts: dict[tuple[str, str], int]  # the number of jobs, by appliance and model
+
+
 @dataclass(frozen=True)
 class Plan:
     config: Config
-    jobs: dict[str, list[Job]]  # by study, for each that runs
-    houses: dict[str, dict[str, House]]  # by data set and name, for those that a job needs
-    waiting: dict[str, str]  # by study: the step that gets its data
+    jobs: dict[str, list[Job]] = field(default_factory=dict)  # by study, for each that regresses
+    sweeps: dict[str, Sweeps] = field(default_factory=dict)  # by requirements study
+    # By data set and name, for those that a job needs.
+    houses: dict[str, dict[str, House]] = field(default_factory=dict)
+    waiting: dict[str, str] = field(default_factory=dict)  # by study: the step that gets its data
+    costs: dict[str, cost.Cost] = field(default_factory=dict)  # by study, for each that trains
 
     def households(self, study: str) -> Households:
         spec = self.config.studies[study]
         assert isinstance(spec, Households)
         return spec
 
+    def requirements(self, study: str) -> Requirements:
+        spec = self.config.studies[study]
+        assert isinstance(spec, Requirements)
+        return spec
+
 
 def make_plan(values: Mapping[str, Any], origin: str) -> Plan:
     """`origin` names the config file in errors."""
-    plan = Plan(validated(Config, values, origin), {}, {}, {})
+    plan = Plan(validated(Config, values, origin))
     for name in plan.config.run:
         study = plan.config.studies[name]
         try:
@@ -62,7 +87,12 @@ def make_plan(values: Mapping[str, Any], origin: str) -> Plan:
             elif step := _missing_step(dataset := plan.config.datasets[study.dataset]):
                 plan.waiting[name] = step
             else:
-                plan.jobs[name] = _jobs(study, dataset, plan.houses.setdefault(study.dataset, {}))
+                houses = Houses(dataset, plan.houses.setdefault(study.dataset, {}))
+                if isinstance(study, Households):
+                    plan.jobs[name], plan.costs[name] = _jobs(study, houses)
+                else:
+                    plan.sweeps[name], plan.costs[name] = _sweeps(study, houses)
+                houses.check_thresholds(study.thresholds_w)
         except (UserError, OSError) as error:
             raise UserError(f"{origin}: studies.{name}: {error}") from None
     return plan
@@ -75,45 +105,79 @@ def _missing_step(dataset: Dataset) -> str | None:
     return step and step.format(path=dataset.path)
 
 
-def _jobs(study: Households, dataset: Dataset, used: dict[str, House]) -> list[Job]:
-    reader, where = format_of(dataset), str(dataset.path or "the simulation")
-    present = reader.houses(dataset)
-    for house in dataset.channels.keys() - {"all"}:
-        find_house(house, present, f"`channels` of {where}")
-    meters: dict[str, list[str]] = {}
+class Houses:
+    """A data set's houses, as one study asks for them. Each is added to `used`."""
 
-    def houses_of(case: Case) -> list[House]:
-        wanted = study.houses_of(case)
-        houses = [find_house(name, present, where) for name in wanted] if wanted else present
+    def __init__(self, dataset: Dataset, used: dict[str, House]) -> None:
+        self.dataset, self.used = dataset, used
+        self.where = str(dataset.path or "the simulation")
+        self.present = format_of(dataset).houses(dataset)
+        for house in dataset.channels.keys() - {"all"}:
+            find_house(house, self.present, f"`channels` of {self.where}")
+        self.meters: dict[str, list[str]] = {}
+
+    def of(self, appliance: str, wanted: list[str] | None) -> list[str]:
+        houses = [
+            find_house(name, self.present, self.where) for name in wanted or ()
+        ] or self.present
         for house in houses:
-            if house.name not in meters:
-                meters[house.name] = names.appliances(reader.meters(dataset, house))
-        metering = [h for h in houses if names.find_meter(case.appliance, meters[h.name])]
+            if house.name not in self.meters:
+                self.meters[house.name] = format_of(self.dataset).meters(self.dataset, house)
+        plugs = {house.name: names.appliances(self.meters[house.name]) for house in houses}
+        metering = [house for house in houses if names.find_meter(appliance, plugs[house.name])]
         if not metering:
-            known = sorted({meter for house in houses for meter in meters[house.name]})
+            known = sorted({meter for found in plugs.values() for meter in found})
             raise UserError(
-                f"{where}: none of the study's houses meters '{case.appliance}'. "
-                + suggest(case.appliance, known)
+                f"{self.where}: none of the study's houses meters '{appliance}'. "
+                + suggest(appliance, known)
             )
         # A house that was named stays in, so that the report can say why it has no score.
-        return houses if wanted else metering
+        chosen = {house.name: house for house in (houses if wanted else metering)}
+        self.used |= chosen
+        return sorted(chosen, key=names.natural)
 
-    jobs = []
+    def check_thresholds(self, appliances: Iterable[str]) -> None:
+        metered = {*THRESHOLDS_W, *names.appliances(chain(*self.meters.values()))}
+        for appliance in appliances:
+            if not names.find_meter(appliance, metered):
+                choices = suggest(appliance, sorted(metered))
+                raise UserError(f"thresholds_w: no house meters '{appliance}'. {choices}")
+
+
+def _jobs(study: Households, houses: Houses) -> tuple[list[Job], cost.Cost]:
+    jobs, dataset = [], houses.dataset
     spellings: dict[str, str] = {}
     for case in study.cases:
-        houses = sorted(houses_of(case), key=lambda house: names.natural(house.name))
-        used |= {house.name: house for house in houses}
         appliance = spellings.setdefault(names.key(case.appliance), case.appliance)
-        jobs += [Job(h.name, appliance, period_s) for period_s in case.periods for h in houses]
-    metered = {*THRESHOLDS_W, *(meter for found in meters.values() for meter in found)}
-    for appliance in study.thresholds_w:
-        if not names.find_meter(appliance, metered):
-            choices = suggest(appliance, sorted(metered))
-            raise UserError(f"thresholds_w: no house meters '{appliance}'. {choices}")
-    named = list(dict.fromkeys(job.house for job in jobs))
-    homes = characteristics.of_dataset(dataset, named, study.terms)
+        found = houses.of(case.appliance, study.houses_of(case))
+        jobs += [Job(house, appliance, period_s) for period_s in case.periods for house in found]
+    jobs = list(dict.fromkeys(jobs))
+    homes = characteristics.of_dataset(
+        dataset, list(dict.fromkeys(j.house for j in jobs)), study.terms
+    )
     _check_analysis(study.analysis, homes, RESPONSES)
-    return list(dict.fromkeys(jobs))
+    span_s = None if dataset.path else 86_400 * dataset.simulation.days
+    return jobs, cost.of_households(study, [job.period_s for job in jobs], span_s)
+
+
+def _sweeps(study: Requirements, houses: Houses) -> tuple[Sweeps, cost.Cost]:
+    appliances = {names.key(appliance): appliance for appliance in reversed(study.appliances)}
+    found = {a: houses.of(a, study.houses) for a in study.appliances if a in appliances.values()}
+    if all(len(named) < 2 for named in found.values()):
+        raise UserError(
+            f"{houses.where}: a model is tested on houses that it never saw, so an appliance must "
+            "be metered in at least two. Add houses."
+        )
+    reactive = all(names.REACTIVE in houses.meters[house] for house in chain(*found.values()))
+    costs = {(a, m): cost.of_sweep(study, a, m, found[a]) for a in found for m in study.models}
+    parts = {
+        (appliance, model): min(
+            ceil(seconds / JOB_S) or 1, study.folds if is_tuned(study, model) else MOST_PARTS
+        )
+        for (appliance, model), (_, seconds) in costs.items()
+    }
+    total = cost.Cost(sum(c.fits for c in costs.values()), sum(c.seconds for c in costs.values()))
+    return Sweeps(found, study.reactive and reactive, parts), total
 
 
 def _check_analysis(method: Method, homes: pd.DataFrame, responses: list[str]) -> None:

@@ -9,21 +9,27 @@ from typing import Any
 
 import pandas as pd
 
-from nilm_effects.config import Config, Households
+from nilm_effects.config import Config, Households, Requirements
 from nilm_effects.datasets import characteristics
 from nilm_effects.datasets.load import sha256
 from nilm_effects.files import PUBLISHED, write_text
+from nilm_effects.signals.blocks import LABELS
 from nilm_effects.signals.series import read_about
 from nilm_effects.studies.code import package_hash
 from nilm_effects.tables.frames import write_csv
 
-LIBRARIES = "nilm-effects snakemake keras tensorflow numpy pandas pyarrow scipy statsmodels".split()
+LIBRARIES = (
+    "nilm-effects snakemake keras tensorflow numpy pandas pyarrow scipy statsmodels scikit-learn "
+    "bayesian-optimization"
+).split()
 TIMINGS = ["stage", "job", "model", "seed", "seconds", "peak_mb"]
 
 
 def run(
     config: Config,
     predictions: list[Path],
+    folders: list[Path],
+    sweeps: list[Path],
     times: list[Path],
     provenance: Path,
     timings: Path,
@@ -31,6 +37,8 @@ def run(
     (study,) = config.studies.values()
     if isinstance(study, Households):
         tables = list(filter(None, [characteristics.file_of(config.datasets[study.dataset])]))
+    elif isinstance(study, Requirements):
+        tables = []
     else:
         tables = [PUBLISHED / "mae.csv", PUBLISHED / "houses.csv"]
     houses = [read_about(path) for path in predictions]
@@ -42,7 +50,13 @@ def run(
             job = {name: about[name] for name in ("house", "appliance", "period_s")}
             fits.append(job | {k: v for k, v in fit.items() if k not in ("seconds", "column")})
 
-    installed = {package.name.lower(): package.version for package in metadata.distributions()}
+    houses += [read_about(folder / LABELS) for folder in folders]
+    fits += [json.loads(path.read_bytes())["record"] for path in sweeps]
+
+    installed = {
+        package.name.lower().replace("_", "-"): package.version
+        for package in metadata.distributions()
+    }
     record = {
         "simulated": any(about["simulated"] for about in houses),
         "config": config.model_dump(mode="json"),

@@ -5,15 +5,19 @@ from pathlib import Path
 import pandas as pd
 
 from nilm_effects.analysis.scores import read_scores
-from nilm_effects.config import Dataset, Households, Study
+from nilm_effects.config import Dataset, Households, Requirements, Study
 from nilm_effects.report.page import write_page
+from nilm_effects.report.requirements import Swept
 from nilm_effects.report.results import Results, Run
+from nilm_effects.signals.blocks import LABELS
+from nilm_effects.signals.series import read_about
 from nilm_effects.tables.frames import read_csv
 
 TABLES = (
     "selection comparisons periods skill models findings planning effects steps diagnostics "
     "summary fragility stability"
 ).split()
+SWEPT_TABLES = ["scores", "curves", "requirements", "blocks"]
 
 
 def run(
@@ -22,12 +26,17 @@ def run(
     datasets: dict[str, Dataset],
     waiting: dict[str, str],
     predictions: list[Path],
+    folders: list[Path],
     page: Path,
 ) -> None:
     """Each study's tables are in the folder of its name, beside `page`."""
-    found = []
+    found: list[Results | Swept] = []
     for name in order:
         study, folder, trained = studies[name], page.parent / name, None
+        if isinstance(study, Requirements):
+            houses = [read_about(path / LABELS) for path in folders if path.is_relative_to(folder)]
+            found.append(Swept(name, study, _tables(folder, SWEPT_TABLES), houses))
+            continue
         if isinstance(study, Households):
             trained = Run(
                 study,
@@ -38,6 +47,10 @@ def run(
             )
         scores = read_scores(folder / "scores.csv", study.analysis.response)
         homes = pd.read_parquet(folder / "jobs" / "homes.parquet")
-        tables = {table: read_csv(folder / f"{table}.csv") for table in TABLES}
+        tables = _tables(folder, TABLES)
         found.append(Results(name, study.analysis, scores, homes, tables, trained, not trained))
     write_page(found, waiting, page)
+
+
+def _tables(folder: Path, names: list[str]) -> dict[str, pd.DataFrame]:
+    return {name: read_csv(folder / f"{name}.csv") for name in names}

@@ -8,6 +8,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -15,13 +16,14 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from nilm_effects.config import Households, Source, Split
+from nilm_effects.config import Cutting, Households, Requirements, Source, Split
 from nilm_effects.datasets import characteristics, is_simulated, module_of
 from nilm_effects.files import PUBLISHED
-from nilm_effects.models import NETWORKS
-from nilm_effects.names import house_key
+from nilm_effects.models import BLOCK_MODELS, NETWORKS
+from nilm_effects.names import house_key, natural
 from nilm_effects.studies.code import code_hash
 from nilm_effects.studies.plan import Job, Plan
+from nilm_effects.studies.trials import rates_of
 
 
 def slug(name: str | float) -> str:
@@ -39,7 +41,8 @@ def _slugs(job: Job) -> tuple[str, str, str]:
 class Wiring:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.studies = list(plan.jobs)
+        self.studies = [study for study in plan.config.run if study not in plan.waiting]
+        self.regressed, self.swept = list(plan.jobs), list(plan.sweeps)
         self.trained = [study for study, jobs in plan.jobs.items() if jobs]
         self._jobs = {
             (study, *_slugs(job)): job for study, jobs in plan.jobs.items() for job in jobs
@@ -67,7 +70,7 @@ class Wiring:
 
     def paths(self, pattern: str, study: str) -> list[str]:
         """`pattern` filled in for each of a study's jobs, without repeats."""
-        found = (self.path(pattern, study, job) for job in self.plan.jobs[study])
+        found = (self.path(pattern, study, job) for job in self.plan.jobs.get(study, ()))
         return list(dict.fromkeys(found))
 
     def path(self, pattern: str, study: str, job: Job) -> str:
@@ -76,13 +79,31 @@ class Wiring:
     def job(self, w: Any) -> Job:
         return self._jobs[w.study, w.house, w.appliance, w.period]
 
+    def of_house(self, pattern: str, study: str, house: str) -> str:
+        """`pattern` for a requirements study's house, which is given as its wildcard."""
+        dataset = self.plan.requirements(study).dataset
+        return str(pattern).format(study=study, dataset=dataset, house=house)
+
+    def of_houses(self, pattern: str, study: str) -> list[str]:
+        by_appliance = self.plan.sweeps[study].houses.values() if study in self.swept else ()
+        houses = sorted(set(chain(*by_appliance)), key=natural)
+        return [self.of_house(pattern, study, slug(house)) for house in houses]
+
+    def of_sweeps(self, pattern: str, study: str) -> list[str]:
+        parts = self.plan.sweeps[study].parts if study in self.swept else {}
+        return [
+            str(pattern).format(study=study, appliance=slug(appliance), model=model, part=part + 1)
+            for (appliance, model), count in parts.items()
+            for part in range(count)
+        ]
+
     def load(self, w: Any) -> str:
         source = self.plan.config.datasets[w.dataset]
         house = self._houses[w.dataset, w.house]
         return _settings(
             "load",
             [module_of(source)],
-            stamp=[_stamp(house.files), is_simulated(source)],
+            stamp=[_stamp(house.contents()), is_simulated(source)],
             source=_only(Source, source) | self._own_part(source, house.name),
             house=house,
         )
@@ -118,6 +139,7 @@ class Wiring:
 
     def describe(self, w: Any) -> str:
         study = self.plan.config.studies[w.study]
+        assert not isinstance(study, Requirements)
         if not isinstance(study, Households):
             path = PUBLISHED / "houses.csv"
             return _settings("describe", stamp=_stamp([path]), dataset=None, terms=study.terms)
@@ -131,6 +153,40 @@ class Wiring:
 
     def regress(self, w: Any) -> str:
         return _settings("regress", method=self.plan.config.studies[w.study].analysis)
+
+    def blocks(self, w: Any) -> str:
+        study, sweeps = self.plan.requirements(w.study), self.plan.sweeps[w.study]
+        return _settings(
+            "blocks",
+            cutting=_only(Cutting, study) | {"reactive": sweeps.reactive},
+            cleaning=self.plan.config.datasets[study.dataset].cleaning,
+            thresholds_w={appliance: study.threshold_w(appliance) for appliance in sweeps.houses},
+            rates=rates_of(study),
+            drawn=study.drawn,
+        )
+
+    def gather(self, w: Any) -> str:
+        houses = list(self.plan.sweeps[w.study].houses.items())
+        return _settings("gather", study=w.study, houses=houses)
+
+    def sweep(self, w: Any) -> str:
+        study, sweeps = self.plan.requirements(w.study), self.plan.sweeps[w.study]
+        (appliance,) = (name for name in sweeps.houses if slug(name) == w.appliance)
+        own = {"models": [w.model], "sweep_models": [w.model] * study.sweeps(w.model)}
+        return _settings(
+            "sweep",
+            [f"nilm_effects.models.{module}" for module in BLOCK_MODELS[w.model].modules],
+            stamp=BLOCK_MODELS[w.model],
+            study=study.model_dump(exclude={"analysis"}) | own,
+            appliance=appliance,
+            model=w.model,
+            part=int(w.part) - 1,
+            parts=sweeps.parts[appliance, w.model],
+        )
+
+    def answer(self, w: Any) -> str:
+        rules, order = self.plan.requirements(w.study).analysis, self.plan.sweeps[w.study].parts
+        return _settings("answer", stamp=list(order), rules=rules)
 
     def provenance(self, w: Any) -> str:
         return _settings("provenance", config=self._effective([w.study]))

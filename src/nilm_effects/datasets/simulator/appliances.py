@@ -41,7 +41,7 @@ def _oven(rng: Generator) -> Cycle:
     return [(rng.uniform(400, 700), power_w), *thermostat * int(rng.integers(4, 9))]
 
 
-def _steady(seconds: float, power_w: float) -> Callable[[Generator], Cycle]:
+def steady(seconds: float, power_w: float) -> Callable[[Generator], Cycle]:
     return lambda rng: [(seconds * rng.uniform(0.8, 1.2), power_w * rng.uniform(0.85, 1.15))]
 
 
@@ -49,15 +49,15 @@ METERED = {
     "washing_machine": Kind(_washing_machine, 0.7, (9, 14, 19)),
     "dishwasher": Kind(_dishwasher, 0.6, (13, 21)),
     "microwave": Kind(_microwave, 2.0, (8, 12.5, 18.5)),
-    "kettle": Kind(_steady(170, 2700), 4.0, (7.5, 11, 16, 20)),
+    "kettle": Kind(steady(170, 2700), 4.0, (7.5, 11, 16, 20)),
 }
 UNMETERED = {
     "oven": Kind(_oven, 0.6, (12, 18)),
-    "shower": Kind(_steady(400, 7500), 0.7, (7, 22)),
-    "heater": Kind(_steady(900, 1900), 0.6, (7, 20)),
-    "vacuum_cleaner": Kind(_steady(500, 1100), 0.6, (11, 16)),
-    "lights": Kind(_steady(5000, 90), 4.0, (7, 19, 21)),
-    "electronics": Kind(_steady(3000, 160), 4.0, (10, 15, 20)),
+    "shower": Kind(steady(400, 7500), 0.7, (7, 22)),
+    "heater": Kind(steady(900, 1900), 0.6, (7, 20)),
+    "vacuum_cleaner": Kind(steady(500, 1100), 0.6, (11, 16)),
+    "lights": Kind(steady(5000, 90), 4.0, (7, 19, 21)),
+    "electronics": Kind(steady(3000, 160), 4.0, (10, 15, 20)),
 }
 
 
@@ -71,9 +71,14 @@ class Trace(NamedTuple):
         return np.asarray(np.r_[0, self.power_w][self.edges_s.searchsorted(time_s, "right")])
 
 
-def uses(kind: Kind, rate: float, days: int, rng: Generator) -> Trace:
-    """One home's appliance, used `rate` times as often as is usual for its kind."""
-    cycle = kind.make(rng)
+def uses(
+    kind: Kind, rate: float, days: int, rng: Generator, make: Generator | None = None
+) -> Trace:
+    """One home's appliance, used `rate` times as often as is usual for its kind.
+
+    Homes share a make if they are given the same stream to draw it from.
+    """
+    cycle = kind.make(make or rng)
     a_day = min(kind.uses_a_day * rate, 86_400 / sum(seconds for seconds, _ in cycle))
     # Habits are steadier than chance: each use falls within its own share of the days.
     count = round(a_day * days)

@@ -39,32 +39,41 @@ def factor(effects_pct: Mapping[str, float], home: Mapping[str, Any]) -> float:
     return total
 
 
+def use(
+    simulation: Simulation, home: Mapping[str, Any], appliance: str, rng: np.random.Generator
+) -> float:
+    """How many times as often as is usual this home runs it, by its kind and by its own habit."""
+    affected = simulation.use_of is None or appliance in simulation.use_of
+    habit = rng.lognormal(0, simulation.use_spread)
+    return habit * (factor(simulation.use_pct, home) if affected else 1)
+
+
 def readings(simulation: Simulation, house: int) -> Iterator[Readings]:
     home, days = characteristics(simulation, house), simulation.days
-    use, background = factor(simulation.use_pct, home), factor(simulation.background_pct, home)
+    background = factor(simulation.background_pct, home)
     # Each load has its own stream, so that an effect changes only what it is meant to.
     rng, *streams = np.random.default_rng([simulation.seed, house, 1]).spawn(20)
     metered = {
-        name: uses(kind, use * rng.lognormal(0, 0.1), days, streams.pop())
+        name: uses(kind, use(simulation, home, name, rng), days, streams.pop())
         for name, kind in METERED.items()
     } | {"fridge": fridge(days, streams.pop())}
     unmetered = [uses(kind, background, days, streams.pop()) for kind in UNMETERED.values()]
     standby_w = rng.uniform(60, 140) * min(background, 20)
-    outages = _gaps(days, rng)
-    plug_gaps = {name: _gaps(days, rng) for name in metered}
+    outages = gaps(days, rng)
+    plug_gaps = {name: gaps(days, rng) for name in metered}
 
     span_s, step_s = days * 86_400, simulation.period_s
     for first in range(0, span_s, CHUNK_ROWS * step_s):
         time_s = np.arange(first, min(first + CHUNK_ROWS * step_s, span_s), step_s)
-        time_s = time_s[~_inside(time_s, outages) & (rng.random(len(time_s)) > 0.002)]
+        time_s = time_s[~inside(time_s, outages) & (rng.random(len(time_s)) > 0.002)]
         power_w = {
             name: trace.at(time_s) * rng.normal(1, 0.01, len(time_s))
             for name, trace in metered.items()
         }
         total_w = standby_w + sum(power_w.values()) + sum(t.at(time_s) for t in unmetered)
         aggregate_w = np.maximum(total_w + rng.normal(0, 6, len(time_s)), 1)
-        for name, gaps in plug_gaps.items():
-            power_w[name][_inside(time_s, gaps)] = np.nan
+        for name, missing in plug_gaps.items():
+            power_w[name][inside(time_s, missing)] = np.nan
         power_w = {AGGREGATE: aggregate_w} | power_w
         yield Readings(
             (START_S + time_s) * 10**9,
@@ -72,11 +81,11 @@ def readings(simulation: Simulation, house: int) -> Iterator[Readings]:
         )
 
 
-def _gaps(days: int, rng: np.random.Generator) -> np.ndarray:
+def gaps(days: int, rng: np.random.Generator) -> np.ndarray:
     """The starts and the ends of about one gap a week, of minutes to hours."""
     starts_s = rng.uniform(0, days * 86_400, rng.poisson(days / 7))
     return np.sort([starts_s, starts_s + rng.lognormal(np.log(1800), 1, len(starts_s))])
 
 
-def _inside(time_s: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    return np.asarray(gaps[0].searchsorted(time_s) > gaps[1].searchsorted(time_s))
+def inside(time_s: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    return np.asarray(spans[0].searchsorted(time_s) > spans[1].searchsorted(time_s))

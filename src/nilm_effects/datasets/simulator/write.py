@@ -2,33 +2,44 @@
 
 import json
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
 
-from nilm_effects.config import Simulation
-from nilm_effects.datasets import CHARACTERISTICS_FILE, SIMULATED_MARK, Readings, refit
+from nilm_effects.config import Simulation, Source
+from nilm_effects.datasets import (
+    CHARACTERISTICS_FILE,
+    SIMULATED_MARK,
+    House,
+    Readings,
+    enertalk,
+    refit,
+    simulated,
+)
 from nilm_effects.datasets.simulator import homes
 from nilm_effects.errors import UserError
 from nilm_effects.files import whole, write_text
-from nilm_effects.names import AGGREGATE
+from nilm_effects.names import AGGREGATE, REACTIVE, appliances
 from nilm_effects.tables.frames import write_csv
 
 
 def write(simulation: Simulation, folder: Path, format_name: str) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder}: this exists already. Choose a new or an empty folder.")
+    numbers = list(range(1, simulation.houses + 1))
     if format_name == "refit":
         numbers = [int(house) for house in refit.channel_map()]
         if simulation.houses > len(numbers):
             raise UserError(f"REFIT's layout has {len(numbers)} houses. Ask for no more than that.")
-        file_name, columns = "CLEAN_House{}.csv", _refit_columns
-    else:
-        numbers = list(range(1, simulation.houses + 1))
-        file_name, columns = "{}.csv", _table_columns
+        if simulation.rate_hz:
+            raise UserError("REFIT's layout has whole seconds. Leave out --rate.")
+    if format_name == "enertalk" and not simulation.rate_hz:
+        simulation = simulation.model_copy(update={"rate_hz": enertalk.RATE_HZ})
 
     truth = {
         "note": "These homes are simulated, not measured.",
@@ -39,8 +50,42 @@ def write(simulation: Simulation, folder: Path, format_name: str) -> None:
     table = [{"house": house, **homes.characteristics(simulation, house)} for house in numbers]
     write_csv(pd.DataFrame(table), folder / CHARACTERISTICS_FILE)
     for house in numbers:
-        chunks = homes.readings(simulation, house)
-        _write_house(folder / file_name.format(house), house, chunks, columns)
+        chunks = simulated.read(
+            Source(format="simulated", simulation=simulation), House(str(house), [])
+        )
+        if format_name == "enertalk":
+            _write_days(folder / f"{house:02}", chunks)
+        elif format_name == "refit":
+            _write_house(folder / f"CLEAN_House{house}.csv", house, chunks, _refit_columns)
+        else:
+            _write_house(folder / f"{house}.csv", house, chunks, _table_columns)
+
+
+def _write_days(folder: Path, chunks: Iterable[Readings]) -> None:
+    """ENERTALK's layout. No chunk spans two days."""
+    stems = {AGGREGATE: "total", "television": "TV"}
+    for day, parts in groupby(filter(lambda c: len(c.time_ns), chunks), _day):
+        table = pa.concat_tables(pa.table({"ms": c.time_ns // 10**6} | c.power_w) for c in parts)
+        for number, meter in enumerate([AGGREGATE, *appliances(table.column_names[1:])]):
+            columns = {
+                "timestamp": table["ms"].to_numpy() + 7 * number,  # channels are out of phase
+                "active_power": table[meter],
+                "reactive_power": table[REACTIVE] if not number else pa.nulls(len(table), "float"),
+            }
+            name = f"{number:02}_{stems.get(meter, meter.replace('_', '-'))}.parquet.gzip"
+            with whole(folder / day / name) as scratch:
+                pyarrow.parquet.write_table(
+                    pa.table(columns),
+                    scratch,
+                    compression="gzip",
+                    compression_level=1,
+                    use_dictionary=False,
+                    column_encoding={"timestamp": "DELTA_BINARY_PACKED"},
+                )
+
+
+def _day(chunk: Readings) -> str:
+    return str(chunk.time_ns[0].astype("datetime64[ns]").astype("datetime64[D]")).replace("-", "")
 
 
 def _write_house(
@@ -61,7 +106,9 @@ def _write_house(
 
 
 def _table_columns(chunk: Readings, house: int) -> dict[str, np.ndarray]:
-    return {"time": (chunk.time_ns // 10**9).astype("datetime64[s]"), **chunk.power_w}
+    unit = "ms" if REACTIVE in chunk.power_w else "s"  # only the fast homes have reactive power
+    time = chunk.time_ns.astype("datetime64[ns]").astype(f"datetime64[{unit}]")
+    return {"time": time, **chunk.power_w}
 
 
 def _refit_columns(chunk: Readings, house: int) -> dict[str, np.ndarray]:

@@ -1,0 +1,44 @@
+"""A requirements study run in this process, for the benchmarks and tests that need many."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from nilm_effects.config import Requirements
+from nilm_effects.datasets.load import load
+from nilm_effects.studies import blocks, sweep
+from nilm_effects.studies.answer import COLUMNS
+from nilm_effects.studies.plan import make_plan
+from nilm_effects.studies.trials import rates_of
+
+
+def study_of(**keys: object) -> Requirements:
+    return Requirements.model_validate({"kind": "requirements", "dataset": "homes"} | keys)
+
+
+def cut(dataset: dict, study: Requirements, scratch: Path) -> list[Path]:
+    """Each house's folder of blocks."""
+    values = {"run": "it", "datasets": {"homes": dataset}, "studies": {"it": study.model_dump()}}
+    plan, folders = make_plan(values, "the benchmark"), []
+    source = plan.config.datasets["homes"]
+    cutting = study.model_copy(update={"reactive": plan.sweeps["it"].reactive})
+    thresholds_w = {appliance: study.threshold_w(appliance) for appliance in study.appliances}
+    for name, house in plan.houses["homes"].items():
+        readings = load(source, house, scratch / "readings.arrow").path
+        folders.append(scratch / name)
+        rates = rates_of(study)
+        blocks.run(
+            cutting, source.cleaning, thresholds_w, rates, study.drawn, readings, folders[-1]
+        )
+    return folders
+
+
+def swept(study: Requirements, folders: list[Path], scratch: Path) -> pd.DataFrame:
+    """The rows of `scores.csv`."""
+    rows, path = [], scratch / "scores.json"
+    for appliance in study.appliances:
+        for model in study.models:
+            sweep.run(study, appliance, model, 0, 1, 2, folders, scratch / "fits", path)
+            rows += json.loads(path.read_bytes())["scores"]
+    return pd.DataFrame(rows, columns=COLUMNS)

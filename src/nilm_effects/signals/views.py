@@ -1,0 +1,59 @@
+"""What a meter at one rate sees of chosen blocks, cut as the readings go by."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nilm_effects.datasets import Readings
+from nilm_effects.signals.resample import Binner, regular
+from nilm_effects.signals.series import period_ns
+
+
+class Rate(NamedTuple):
+    period_s: float
+    per_block: float  # samples; under 1 where the period is longer than a block
+    samples: int  # in a view: the block's own, or its context if that is more
+
+
+class Viewer:
+    """Holds only the bins that a view still needs."""
+
+    def __init__(
+        self, rate: Rate, centres_ns: np.ndarray, meters: list[str], pick: bool, max_fill_s: float
+    ) -> None:
+        """`centres_ns` are the middles of the blocks, in order."""
+        step_ns = period_ns(rate.period_s)
+        self.samples, self.longest_fill = rate.samples, period_ns(max_fill_s) // step_ns
+        self.binner = Binner(meters, step_ns, pick)
+        self.firsts = (2 * centres_ns - (rate.samples - 1) * step_ns) // (2 * step_ns)
+
+    def add(self, chunk: Readings | None) -> np.ndarray:
+        """The next views, as (blocks, samples, meters). None is the end of the readings."""
+        margin = self.longest_fill + 2  # for a gap at a view's end, and a last bin that may go on
+        if chunk is not None and len(self.firsts):
+            self.binner.add(chunk)
+        bins, means = self.binner.held()
+        ready = len(self.firsts)
+        if chunk is not None:
+            ready = int(np.sum(self.firsts + self.samples + margin <= bins[-1])) if len(bins) else 0
+        firsts, self.firsts = np.split(self.firsts, [ready])
+        views = np.empty((0, self.samples, len(means)), "float32")
+        if ready:
+            rows, power_w, _ = regular(bins, means, self.longest_fill)
+            places = _within_a_stretch(rows, firsts, self.samples)
+            views = np.stack([values[places] for values in power_w.values()], axis=-1)
+        if len(self.firsts):
+            self.binner.forget_before(self.firsts[0] - margin)
+        return views
+
+
+def _within_a_stretch(rows: np.ndarray, firsts: np.ndarray, samples: int) -> np.ndarray:
+    """Data rule 5: a view repeats the ends of the unbroken stretch that is nearest its middle."""
+    middles = firsts + samples // 2
+    after = np.minimum(rows.searchsorted(middles), len(rows) - 1)
+    before = np.maximum(after - 1, 0)
+    anchors = np.where(np.abs(rows[after] - middles) <= middles - rows[before], after, before)
+    bounds = np.r_[0, np.flatnonzero(np.diff(rows) > 1) + 1, len(rows)]
+    stretch = bounds.searchsorted(anchors, "right")
+    places = (anchors + firsts - rows[anchors])[:, None] + np.arange(samples)
+    return np.asarray(places.clip(bounds[stretch - 1, None], bounds[stretch, None] - 1))

@@ -1,0 +1,164 @@
+"""Stage: a house's readings to labelled blocks at every rate, in memory that does not grow.
+
+One pass labels every block. Some are then drawn, and a second pass cuts out their views.
+"""
+
+import zlib
+from collections import Counter
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+
+from nilm_effects import metrics, names
+from nilm_effects.config import Cleaning, Cutting
+from nilm_effects.datasets.cache import Cache
+from nilm_effects.signals import features
+from nilm_effects.signals.blocks import LABELS, arrays_of
+from nilm_effects.signals.clean import Removed, clean
+from nilm_effects.signals.labels import Meter, Totals
+from nilm_effects.signals.resample import require_period
+from nilm_effects.signals.series import Series, period_ns
+from nilm_effects.signals.views import Rate, Viewer
+
+ROUNDING_S = 1e-6
+
+
+def run(
+    cutting: Cutting,
+    cleaning: Cleaning,
+    thresholds_w: dict[str, float],
+    rates: list[Rate],
+    drawn: int | None,
+    readings: Path,
+    folder: Path,
+) -> None:
+    """`thresholds_w` names the appliances. `drawn` blocks of each state are kept; None is all."""
+    whole, block_ns = Cache(readings), period_ns(cutting.block_s)
+    inputs = [names.AGGREGATE, names.REACTIVE][: 1 + cutting.reactive]
+    plugs = {a: plug for a in thresholds_w if (plug := names.find_meter(a, whole.meters))}
+    own_s = require_period(Cache(readings, inputs[:1]), rates[0].period_s)
+
+    removed: Removed = Counter()
+    meters = [Meter(name, block_ns, 0) for name in inputs]
+    meters += [Meter(meter, block_ns, thresholds_w[a]) for a, meter in plugs.items()]
+    sums = np.zeros((len(inputs), 3))
+    for chunk in clean(Cache(readings, [meter.name for meter in meters]), cleaning, removed):
+        for meter in meters:
+            meter.add(chunk)
+        for row, name in zip(sums, inputs, strict=True):
+            known = chunk.power_w[name][~np.isnan(chunk.power_w[name])].astype("float64")
+            row += len(known), known.sum(), np.square(known).sum()
+    totals = [meter.totals() for meter in meters]
+    seen = _measured(totals[0], cutting)
+    for other in totals[1 : len(inputs)]:
+        seen = np.intersect1d(seen, _measured(other, cutting))
+    means, squares = sums[:, 1:].T / np.maximum(sums[:, 0], 1)
+
+    about: dict[str, Any] = whole.about | {
+        "own_period_s": own_s,
+        "span_ns": (totals[0].blocks[[0, -1]] * block_ns).tolist() if len(totals[0].blocks) else [],
+        "meters": [meter.name for meter in meters],
+        "counts": [[meter, rule, count] for (meter, rule), count in sorted(removed.items())],
+        "means": means.tolist(),
+        "spreads": np.sqrt(np.maximum(squares - means**2, 1)).tolist(),
+        "appliances": {},
+    }
+    columns = []
+    for (appliance, plug), found in zip(plugs.items(), totals[len(inputs) :], strict=True):
+        labels = _labels(found, seen, cutting)
+        example = _example(Cache(readings, [inputs[0], plug]), labels, rates[0], cutting, cleaning)
+        about["appliances"][appliance] = _described(labels, found) | {"example": example}
+        key = zlib.crc32(f"{names.house_key(about['house'])} {names.key(appliance)}".encode())
+        labels["turn"] = labels.sample(frac=1, random_state=key).groupby("on").cumcount()
+        columns.append(labels[labels.turn < (drawn or np.inf)].add_prefix(f"{appliance}."))
+
+    blocks = np.unique(np.concatenate([seen[:0], *(part.index for part in columns)]))
+    empty = {"on": False, "energy_wh": np.nan, "turn": -1}
+    table = {
+        name: values.reindex(blocks, fill_value=empty[name.rpartition(".")[2]]).to_numpy()
+        for part in columns
+        for name, values in part.items()
+    }
+    Series(blocks * block_ns, table, about).write(folder / LABELS)
+    centres_ns = blocks * block_ns + block_ns // 2
+    _write_views(Cache(readings, inputs), centres_ns, rates, cutting, cleaning, means, folder)
+
+
+def _measured(totals: Totals, cutting: Cutting) -> np.ndarray:
+    """The blocks within the study's dates that were measured for long enough."""
+    starts_s = totals.blocks * cutting.block_s
+    kept = totals.measured_s >= cutting.measured_share * cutting.block_s - ROUNDING_S
+    if cutting.start:
+        kept &= starts_s >= cutting.start.timestamp()
+    if cutting.end:
+        kept &= starts_s + cutting.block_s <= cutting.end.timestamp()
+    return np.asarray(totals.blocks[kept])
+
+
+def _labels(totals: Totals, seen: np.ndarray, cutting: Cutting) -> pd.DataFrame:
+    kept = np.isin(totals.blocks, np.intersect1d(_measured(totals, cutting), seen))
+    blocks, measured_s, on_s, energy_ws = (values[kept] for values in totals)
+    on = on_s >= np.minimum(cutting.on_s, measured_s) - ROUNDING_S
+    energy_wh = energy_ws / measured_s * cutting.block_s / 3600
+    return pd.DataFrame({"on": on, "energy_wh": energy_wh.round(6)}, blocks)
+
+
+def _described(labels: pd.DataFrame, totals: Totals) -> dict[str, Any]:
+    on = labels.index[labels.on].to_numpy()
+    return {
+        "recorded_blocks": len(totals.blocks),
+        "blocks": len(labels),
+        "on_blocks": len(on),
+        "activations": metrics.activations(on),
+    }
+
+
+def _example(
+    readings: Cache, labels: pd.DataFrame, rate: Rate, cutting: Cutting, cleaning: Cleaning
+) -> list[list[float]] | None:
+    """The aggregate and the plug at the fastest rate, around the median block that is on."""
+    if not len(on := labels.energy_wh[labels.on].sort_values(kind="stable")):
+        return None
+    centre_ns = (2 * int(on.index[len(on) // 2]) + 1) * period_ns(cutting.block_s) // 2
+    reach_ns = period_ns((rate.samples + 2) * rate.period_s)
+    viewer = Viewer(rate, np.array([centre_ns]), readings.meters, False, cleaning.max_fill_s)
+    chunks = list(readings.between(centre_ns - reach_ns, centre_ns + reach_ns))
+    cleaned = chain(clean(chunks, cleaning, Counter()), [None])
+    (view,) = np.concatenate([viewer.add(chunk) for chunk in cleaned])
+    return list(view.T.astype(float).round(1).tolist())
+
+
+def _write_views(
+    readings: Cache,
+    centres_ns: np.ndarray,
+    rates: list[Rate],
+    cutting: Cutting,
+    cleaning: Cleaning,
+    means: np.ndarray,
+    folder: Path,
+) -> None:
+    pick, meters = cutting.downsampling == "pick", readings.meters
+    viewers = [Viewer(rate, centres_ns, meters, pick, cleaning.max_fill_s) for rate in rates]
+    with ExitStack() as stack:
+
+        def opened(path: Path, *shape: int) -> BinaryIO:
+            file = stack.enter_context(path.open("wb"))
+            header = {"descr": "<f4", "fortran_order": False, "shape": (len(centres_ns), *shape)}
+            np.lib.format.write_array_header_1_0(file, header)
+            return file
+
+        files = [
+            (opened(of_views, rate.samples, len(meters)), opened(of_features, features.COUNT))
+            for rate in rates
+            for of_views, of_features in [arrays_of(folder, rate)]
+        ]
+        for chunk in chain(clean(readings, cleaning, Counter()), [None]):
+            for rate, viewer, (of_views, of_features) in zip(rates, viewers, files, strict=True):
+                views = viewer.add(chunk)
+                views = np.where(np.isnan(views), means, views).astype("<f4")  # reactive alone
+                of_views.write(views.tobytes())
+                of_features.write(features.features(views, rate.per_block).astype("<f4").tobytes())

@@ -1,0 +1,71 @@
+"""Roughly how long a study takes on 2 cores, from the fits that `benchmarks/fit_costs.py` times."""
+
+from typing import NamedTuple
+
+from nilm_effects.config import Households, Requirements
+from nilm_effects.models import BLOCK_MODELS, block_recipes
+from nilm_effects.models.block_recipes import BlockFit
+from nilm_effects.names import counted
+from nilm_effects.progress import duration
+from nilm_effects.studies import trials
+
+# By recipe and model, in microseconds: to train on one block, and more for each sample in its view.
+BLOCK_US = {
+    "fast": dict.fromkeys(BLOCK_MODELS, (30, 0.05)),
+    "paper": dict.fromkeys(BLOCK_MODELS, (30, 0.05)),
+}
+FIT_S = 0.15  # to start one
+PREDICTING = 0.35  # of what training on a block costs
+# A households study: a fit of the fast recipe's own length, and windows a second otherwise.
+FAST_FIT_S = 70
+WINDOWS_A_SECOND = {"fast": 12_000, "paper": 5_000}
+YEAR_S = 365 * 86_400
+
+
+class Cost(NamedTuple):
+    fits: int
+    seconds: float
+
+    def __str__(self) -> str:
+        return (
+            f"up to {counted(self.fits, 'fit')}: roughly {duration(self.seconds)} on 2 cores, less "
+            "any that are trained already"
+        )
+
+
+def of_sweep(study: Requirements, appliance: str, model: str, houses: list[str]) -> Cost:
+    """If every house has both states, and enough blocks of each."""
+    planned = trials.trials(study, model, dict.fromkeys(houses, True))
+    sizes = [
+        (t.period_s, len(t.houses), len({u.house for u in uses})) for t, uses in planned.items()
+    ]
+    if trials.is_tuned(study, model):
+        for fold in trials.folds_of(study, dict.fromkeys(houses, True)):
+            others = len(houses) - len(fold)
+            sizes += [
+                (study.periods_s[0], others - others // 4, others // 4)
+            ] * study.training.search_steps
+
+    fit = BlockFit(model, 0, study.training, block_recipes.published(model, appliance))
+    samples = {rate.period_s: rate.samples for rate in trials.rates_of(study)}
+    block_us, sample_us = BLOCK_US[study.training.recipe][model]
+    tested = 2 * study.test_blocks if study.test_blocks else 60 * 86_400 / study.block_s
+    seconds = 0.0
+    for period_s, training, testing in sizes:
+        blocks = 2.0 * study.training.blocks_per_state * training
+        if BLOCK_MODELS[model].sees != "features":
+            blocks = block_recipes.recipe_for(fit, training).windows + PREDICTING * tested * testing
+        seconds += FIT_S + blocks * (block_us + sample_us * samples[period_s]) / 1e6
+    return Cost(len(sizes), seconds)
+
+
+def of_households(study: Households, periods_s: list[float], span_s: float | None) -> Cost:
+    """`periods_s` has one for each job. A span that is not known is taken to be a year."""
+    fits, training = len(study.models) * len(study.seeds), study.training
+    if training.recipe == "fast" and not training.epochs:
+        return Cost(fits * len(periods_s), fits * len(periods_s) * FAST_FIT_S)
+    if study.start and study.end:
+        span_s = (study.end - study.start).total_seconds()
+    rows = sum((span_s or YEAR_S) / period_s for period_s in periods_s) * study.train_share
+    windows = fits * rows * (1 - study.validation_share) * (training.epochs or 200)
+    return Cost(fits * len(periods_s), windows / WINDOWS_A_SECOND[training.recipe])

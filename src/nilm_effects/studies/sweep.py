@@ -1,0 +1,192 @@
+"""Stage: one model's fits for one appliance, or a part of them, to a score for each test house."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nilm_effects import metrics
+from nilm_effects.config import Requirements
+from nilm_effects.files import write_text
+from nilm_effects.models import BLOCK_MODELS, backend, block_recipes
+from nilm_effects.models.block_recipes import BlockFit, Settings
+from nilm_effects.progress import Progress
+from nilm_effects.signals.blocks import LABELS, Blocks, read_blocks
+from nilm_effects.signals.series import period_ns, read_about
+from nilm_effects.studies import fits, trials
+from nilm_effects.studies.trials import Trial, Use
+
+VALIDATION_SHARE = 0.15
+
+
+def run(
+    study: Requirements,
+    appliance: str,
+    model: str,
+    part: int,
+    parts: int,
+    threads: int,
+    folders: list[Path],
+    store: Path,
+    scores: Path,
+) -> None:
+    sweep = Sweep(study, appliance, model, folders, store, threads)
+    planned = list(trials.trials(study, model, sweep.trainable).items())
+    if trials.is_tuned(study, model):
+        planned = [(trial, uses) for trial, uses in planned if (trial.fold or 0) % parts == part]
+    else:
+        planned = planned[part::parts]
+    progress = Progress(sweep.label)
+    rows: list[dict[str, Any]] = []
+    for done, (trial, uses) in enumerate(planned, start=1):
+        rows += sweep.scores(trial, uses)
+        progress.reached(done / len(planned))
+    record = {"appliance": appliance, "model": model, "fits": len(planned), "tuned": sweep.tuned}
+    write_text(scores, json.dumps({"record": record, "scores": rows}))
+
+
+class Sweep:
+    def __init__(
+        self,
+        study: Requirements,
+        appliance: str,
+        model: str,
+        folders: list[Path],
+        store: Path,
+        threads: int,
+    ) -> None:
+        self.study, self.appliance, self.model = study, appliance, model
+        self.store, self.threads = store, threads
+        self.rates = {rate.period_s: rate for rate in trials.rates_of(study)}
+        self.folders, self.trainable, self.label = {}, {}, f"{appliance}, {model}"
+        for folder in folders:
+            about = read_about(folder / LABELS)
+            self.label = f"{'simulated ' * about['simulated']}{appliance}, {model}"
+            if (found := about["appliances"].get(appliance)) and found["blocks"]:
+                self.folders[about["house"]] = folder
+                self.trainable[about["house"]] = 0 < found["on_blocks"] < found["blocks"]
+        self.tuned: dict[int, Settings] = {}  # by fold
+        self.blocks, self._digest = cache(self._blocks), cache(self._views_digest)
+
+    def _blocks(self, house: str, period_s: float) -> Blocks:
+        return read_blocks(self.folders[house], self.appliance, self.rates[period_s])
+
+    def scores(self, trial: Trial, uses: list[Use]) -> Iterator[dict[str, Any]]:
+        fit = BlockFit(
+            self.model, trials.seed_of(trial), self.study.training, self._settings(trial)
+        )
+        houses = list(dict.fromkeys(use.house for use in uses))
+        test = [
+            self.blocks(house, trial.period_s).first(self.study.test_blocks) for house in houses
+        ]
+        train = [self.blocks(house, trial.period_s) for house in trial.houses]
+        figures = dict(zip(houses, self._scored(fit, train, test, trial.period_s), strict=True))
+        about = {"appliance": self.appliance, "period_s": trial.period_s, "model": self.model}
+        point = {"samples_per_block": self.rates[trial.period_s].per_block}
+        point |= {"houses": len(trial.houses)}
+        for house, sweep, repeat in uses:
+            which = {"seed": trial.seed, "sweep": sweep, **point, "repeat": repeat}
+            trained_on = {"trained_on": "; ".join(trial.houses)}
+            yield {"house": house} | about | which | figures[house] | trained_on
+
+    def _settings(self, trial: Trial) -> Settings:
+        if trial.fold is None:
+            return block_recipes.published(self.model, self.appliance)
+        if trial.fold not in self.tuned:
+            self.tuned[trial.fold] = self._searched(trial.fold)
+        return self.tuned[trial.fold]
+
+    def _searched(self, number: int) -> Settings:
+        """At the fastest rate, on the houses of the other folds alone."""
+        from nilm_effects.models.search import search
+
+        fold, period_s = trials.folds_of(self.study, self.trainable)[number], min(self.rates)
+        folds = trials.folds_of(
+            self.study, {h: t for h, t in self.trainable.items() if h not in fold}
+        )
+        others = [self.blocks(h, period_s) for part in folds for h in part if self.trainable[h]]
+        train, validation = _held_out(others, period_ns(self._view_s(period_s)))
+        validation = [blocks.first(self.study.test_blocks) for blocks in validation]
+        if not validation:  # so few blocks that nothing can be told
+            return block_recipes.published(self.model, self.appliance)
+
+        def score(settings: Settings) -> float:
+            fit = BlockFit(self.model, self.study.seeds[0], self.study.training, settings)
+            scored = self._scored(fit, train, validation, period_s)
+            return float(np.mean([figures["auroc"] for figures in scored]))
+
+        return search(self.model, self.study.training.search_steps, self.study.seeds[0], score)
+
+    def _view_s(self, period_s: float) -> float:
+        return self.rates[period_s].samples * period_s
+
+    def _scored(
+        self, fit: BlockFit, train: list[Blocks], test: list[Blocks], period_s: float
+    ) -> Iterator[dict[str, float]]:
+        kind = BLOCK_MODELS[fit.model]
+        train = [blocks.balanced(fit.training.blocks_per_state) for blocks in train]
+
+        def predictions() -> tuple[np.ndarray, dict[str, Any]]:
+            hardware = {} if kind.sees == "features" else backend.start(self.threads)
+            trainer = import_module(f"nilm_effects.models.{kind.modules[0]}")
+            predict = trainer.train(fit, train, self.threads, self.label)
+            return np.concatenate([predict(blocks) for blocks in test]), hardware
+
+        digests = [[self._key(blocks, period_s) for blocks in part] for part in (train, test)]
+        said, _ = fits.stored([fit, kind, digests], kind.modules, self.store, predictions)
+        ends = np.cumsum([len(blocks.on) for blocks in test])
+        for blocks, values in zip(test, np.split(said, ends[:-1]), strict=True):
+            yield self._figures(blocks, values, kind.metric)
+
+    def _figures(self, blocks: Blocks, said: np.ndarray, metric: str) -> dict[str, float]:
+        to_watts, weights = 3600 / self.study.block_s, blocks.weights
+        truth_w = blocks.energy_wh * to_watts
+        if metric == "auroc":
+            found = metrics.detection(blocks.on, said > 0, said, weights)
+            found["mean_power"] = float(np.average(truth_w, weights=weights))
+        else:
+            said_on = said * to_watts > self.study.threshold_w(self.appliance)
+            found = metrics.detection(blocks.on, said_on, said, weights)
+            found |= metrics.errors(truth_w, said * to_watts, weights)
+            found["mae_wh"] = found["mae"] / to_watts
+        return found | {
+            "mean_wh": found["mean_power"] / to_watts,
+            "activations": blocks.about["appliances"][self.appliance]["activations"],
+            "energy_share": metrics.ratio(found["mean_power"], blocks.about["means"][0]),
+            "test_rows": len(said),
+        }
+
+    def _key(self, blocks: Blocks, period_s: float) -> str:
+        digest = hashlib.sha256(self._digest(blocks.about["house"], period_s))
+        for values in (blocks.time_ns, blocks.on, blocks.energy_wh):
+            digest.update(values.tobytes())
+        return digest.hexdigest()
+
+    def _views_digest(self, house: str, period_s: float) -> bytes:
+        """Of all that the model can see of a house's blocks for this appliance."""
+        blocks = self.blocks(house, period_s)
+        seen = blocks.features if BLOCK_MODELS[self.model].sees == "features" else blocks.views
+        digest = hashlib.sha256(repr([blocks.about["means"], blocks.about["spreads"]]).encode())
+        for first in range(0, len(blocks.rows), 1024):
+            digest.update(seen[blocks.rows[first : first + 1024]].tobytes())
+        return digest.digest()
+
+
+def _held_out(houses: list[Blocks], view_ns: int) -> tuple[list[Blocks], list[Blocks]]:
+    """Data rule 7: a quarter of the houses, or the end of each where there are fewer than four."""
+    if len(houses) >= 4:
+        return houses[len(houses) // 4 :], houses[: len(houses) // 4]
+    train, validation = [], []
+    for blocks in houses:
+        share = 1 - VALIDATION_SHARE
+        cut = np.quantile(blocks.time_ns, share, weights=blocks.weights, method="inverted_cdf")
+        before, after = blocks[blocks.time_ns + view_ns <= cut], blocks[blocks.time_ns >= cut]
+        has_both = all(len(set(part.on)) == 2 for part in (before, after))
+        train.append(before if has_both else blocks)
+        validation += [after] * has_both
+    return train, validation

@@ -1,0 +1,74 @@
+rule blocks:
+    input:
+        readings=lambda w: wiring.of_house(rules.load.output.readings, w.study, w.house),
+    output:
+        folder=directory("results/{study}/jobs/{house}/blocks"),
+        timing="results/{study}/jobs/{house}/blocks.json",
+    log:
+        "results/_logs/blocks/{study}/{house}.log",
+    priority: 1
+    params:
+        settings=wiring.blocks,
+    message:
+        "Cutting house {wildcards.house} of {wildcards.study} into blocks"
+    shell:
+        "{STAGE} blocks {params.settings:q} --log {log} --timing {output.timing}"
+        " --readings {input.readings} --folder {output.folder}"
+
+
+rule gather:
+    input:
+        folders=each_house(rules.blocks.output.folder),
+    output:
+        blocks="results/{study}/blocks.csv",
+        timing="results/{study}/jobs/gather.json",
+    log:
+        "results/_logs/gather/{study}.log",
+    priority: 1
+    params:
+        settings=wiring.gather,
+    message:
+        "Checking the blocks of {wildcards.study}"
+    shell:
+        "{STAGE} gather {params.settings:q} --log {log} --timing {output.timing}"
+        " --folders {input.folders} --blocks {output.blocks}"
+
+
+rule sweep:
+    input:
+        rules.gather.output.blocks,
+        folders=each_house(rules.blocks.output.folder),
+    output:
+        scores="results/{study}/sweeps/{appliance}/{model}/{part}/scores.json",
+        timing="results/{study}/sweeps/{appliance}/{model}/{part}/sweep.json",
+    log:
+        "results/_logs/sweep/{study}/{appliance}/{model}/{part}.log",
+    threads: 4  # or every core, where there are fewer
+    params:
+        settings=wiring.sweep,
+    message:
+        "Sweeping {wildcards.study}: {wildcards.appliance}, {wildcards.model}, part {wildcards.part}"
+    shell:
+        "{STAGE} sweep {params.settings:q} --log {log} --timing {output.timing}"
+        " --threads {threads} --store results/_cache/fits"
+        " --folders {input.folders} --scores {output.scores}"
+
+
+rule answer:
+    input:
+        sweeps=each_sweep(rules.sweep.output.scores),
+        blocks=rules.gather.output.blocks,
+    output:
+        tables("scores", "curves", "requirements"),
+        timing="results/{study}/jobs/answer.json",
+    log:
+        "results/_logs/answer/{study}.log",
+    wildcard_constraints:
+        study=one_of(wiring.swept),
+    params:
+        settings=wiring.answer,
+    message:
+        "Drawing the curves of {wildcards.study}"
+    shell:
+        "{STAGE} answer {params.settings:q} --log {log} --timing {output.timing}"
+        " --sweeps {input.sweeps} --blocks {input.blocks}"
