@@ -4,10 +4,12 @@ import pytest
 import sweeps
 from hypothesis import given
 from hypothesis import strategies as st
+from keras.layers import Conv1D
 
 from nilm_effects.config import BlockTraining
 from nilm_effects.models import BLOCK_MODELS, block_training
 from nilm_effects.models.block_recipes import RANGES, BlockFit, published
+from nilm_effects.models.cnn import FoldedConv1D
 from nilm_effects.models.search import search
 from nilm_effects.signals.blocks import read_blocks
 from nilm_effects.studies import sweep, trials
@@ -55,6 +57,19 @@ def test_every_model_learns_even_from_three_samples(homes, tmp_path, model):
     scores = sweeps.swept(study, folders, tmp_path)
     assert scores.auroc.min() > 0.9
     assert model != "sgn" or scores.mae_wh.mean() < 0.2 * scores.mean_wh.mean()
+
+
+@given(st.integers(2, 50), st.integers(1, 130))
+def test_the_folded_convolution_is_the_plain_one(width, samples):
+    views = np.random.default_rng(0).normal(size=(3, samples, 2)).astype("f4")
+    plain, folded = (
+        kind(4, width, padding="same", bias_initializer="random_normal")
+        for kind in (Conv1D, FoldedConv1D)
+    )
+    right = plain(views)
+    folded.build(views.shape)
+    folded.set_weights(plain.get_weights())
+    np.testing.assert_allclose(folded(views), right, atol=1e-5)
 
 
 def test_the_papers_sgn_has_its_dense_layers_of_44_million_weights():

@@ -27,7 +27,7 @@ HOW_TO_GET = (
 def houses(source: Source) -> list[House]:
     path = existing_path(source)
     folders = [path, *sorted(path.glob("*/")), *sorted(path.glob("*/*/"))]
-    found = [House(f.resolve().name, [f]) for f in folders if any(_files(f))]
+    found = [House(f.absolute().name, [f]) for f in folders if any(_files(f))]
     if not found:
         raise UserError(
             f"{path}: there is no <house>/<day>/00_total.parquet.gzip here. "

@@ -61,7 +61,7 @@ def recipe_for(fit: BlockFit, houses: int) -> Recipe:
     if training.epochs or training.recipe == "paper":
         blocks = ceil((training.epochs or epochs) * per_house * houses)
     else:
-        blocks = ceil(max(100 * BATCH, epochs * per_house * houses**0.5 / 2))
+        blocks = ceil(max(100 * BATCH, epochs * per_house * (houses / 2) ** 0.5))
     if training.recipe == "paper":
         return Recipe("paper", blocks, BATCH, 1, 1, 0.0001 if fit.model == "sgn" else 0.001)
     return Recipe("fast", blocks, BATCH, 1, 1, 0.001 if fit.model == "sgn" else 0.01)
