@@ -7,6 +7,7 @@ import yaml
 from nilm_effects import config
 from nilm_effects.errors import UserError
 from nilm_effects.files import SHIPPED
+from nilm_effects.studies import cost
 from nilm_effects.studies.plan import make_plan
 
 SHIPPED_CONFIG = yaml.safe_load((SHIPPED / "config/config.yaml").read_text())
@@ -88,6 +89,15 @@ def test_the_shipped_config_waits_for_refit_and_then_has_the_papers_198_fits(com
     plan = make_plan(values, "config.yaml")
     assert len(plan.jobs["refit_paper"]) * len(plan.households("refit_paper").models) == 198
     assert plan.households("refit_paper").training.recipe == "paper"
+    every = make_plan(values | {"run": ["refit_all"]}, "config.yaml").jobs["refit_all"]
+    assert len({job.house for job in every if job.appliance == "washing_machine"}) == 19
+
+
+def test_the_shipped_enertalk_study_fits_in_a_day():
+    study = config.Config.model_validate(SHIPPED_CONFIG).studies["enertalk"]
+    houses = list(map(str, range(17)))  # as many as meter a television
+    costs = [cost.of_sweep(study, a, m, houses) for a in study.appliances for m in study.models]
+    assert sum(found.seconds for found in costs) < 24 * 3600
 
 
 def test_thresholds_go_by_kind(plan):

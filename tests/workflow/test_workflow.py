@@ -49,12 +49,12 @@ class Project:
         assert "Traceback" not in done.stdout
         return done.stdout
 
-    def run(self, *flags, run=("mine",), cleaning=(), succeeds=True, **study):
+    def run(self, *flags, run=("mine",), cleaning=(), succeeds=True, study=STUDY, **changes):
         homes = {"format": "table", "path": DATA, "cleaning": dict(cleaning)}
         values = {
             "run": list(run),
             "datasets": {"homes": homes},
-            "studies": {"mine": STUDY | study},
+            "studies": {"mine": study | changes},
         }
         (self.folder / "mine.yaml").write_text(yaml.safe_dump(values))
         return self.command("run", *flags, "--configfile", "mine.yaml", succeeds=succeeds)
@@ -165,7 +165,7 @@ def test_periods_are_compared_on_one_grid_and_any_score_can_be_the_response(proj
     cases = [{"appliance": "washing_machine", "periods": [300, 900]}]
     project.run(cases=cases, models=["dae"], analysis={"response": "nde"})
     by_period = project.table("scores").set_index(["period_s", "house"])
-    assert (by_period.mae_common[300] < by_period.mae[300]).all()
+    assert by_period.mae_common[900].tolist() == pytest.approx(by_period.mae[900].tolist(), 0.02)
     (compared,) = project.table("periods").itertuples()
     assert (compared.period_s, compared.other_period_s, compared.common_period_s) == (300, 900, 900)
     assert compared.wins == (by_period.mae_common[300] < by_period.mae_common[900]).sum()
@@ -226,14 +226,58 @@ def test_bad_config_or_data_stops_the_run_before_any_training(project):
     assert project.would_run(seeds=[5])["train"] == 3
 
 
-def test_the_published_study_stands_beside_the_paper_and_refit_waits(project):
-    assert "'refit' is waiting for its data" in project.run(run=["published", "refit"])
+SWEEPS = {
+    "kind": "requirements",
+    "dataset": "homes",
+    "appliances": ["washing_machine"],
+    "periods": [60, 900],
+    "block_s": 300,
+    "repeats": 2,
+    "models": ["logistic", "cnn1"],
+    "training": {"blocks_per_state": 100},
+}
+
+
+def test_a_requirements_study_runs_on_a_slow_table_and_reruns_only_what_is_new(project):
+    def run(*flags, **changes):
+        return project.run(*flags, study=SWEEPS, **changes)
+
+    path = project.folder / DATA / "3.csv"
+    pd.read_csv(path).assign(washing_machine=0).to_csv(path, index=False)
+    assert re.search(r"'mine' has up to \d+ fits: roughly \d+ s", run())
+    scores, fits = project.table("scores"), project.fits()
+    assert scores.auroc.isna().tolist() == (scores.house == 3).tolist()
+    assert scores.query("period_s == 60").auroc.mean() > 0.7
+    assert project.table("curves").simulated.all()
     page = (project.folder / "results/report.html").read_text()
-    for text in ("refit is waiting", "base 2", "+74%", "+123%"):
+    assert "in house 3: It is never on, so it has no AUROC" in page
+    assert page.count("<img") == 3
+
+    assert "Nothing to be done" in run()
+    assert project.would_run(study=SWEEPS, analysis={"least_auroc": 0.9}) == {
+        "answer": 1,
+        "report": 1,
+    }
+    run(periods=[60, 300, 900], appliances=["washing_machine", "dishwasher"], models=["logistic"])
+    assert fits.items() < project.fits().items()
+    assert len(project.fits()) - len(fits) <= 3 + 3 * 3 + 6
+    again = project.table("scores").query("appliance == 'washing_machine' and period_s != 300")
+    pd.testing.assert_series_equal(
+        again.auroc, scores.query("model == 'logistic'").auroc, check_index=False
+    )
+
+    assert "finer than the recording" in run(periods=[10], succeeds=False)
+    assert "run from 2014-06-01" in run(start="2020-01-01", succeeds=False)
+
+
+def test_the_published_study_stands_beside_the_paper_and_refit_waits(project):
+    assert "'refit' is waiting for its data" in project.run(run=["published", "refit", "enertalk"])
+    page = (project.folder / "results/report.html").read_text()
+    for text in ("refit is waiting", "enertalk is waiting", "base 2", "+74%", "+123%"):
         assert text in page
 
 
-def test_the_demo_recovers_its_planted_effect(tmp_path):
+def test_the_demos_recover_what_was_planted(tmp_path):
     Project(tmp_path).command("run")
     effects = pd.read_csv(tmp_path / "results/demo_households/effects.csv", index_col="term")
     shipped = yaml.safe_load((SHIPPED / "config/config.yaml").read_text())
@@ -243,6 +287,10 @@ def test_the_demo_recovers_its_planted_effect(tmp_path):
     found = pd.read_csv(tmp_path / "results/demo_households/findings.csv", index_col="term")
     assert found.index[found.p_study < 0.05].tolist() == ["occupants"]
     assert found.low_pct["occupants"] < planted < found.high_pct["occupants"]
+    needs = pd.read_csv(
+        tmp_path / "results/demo_requirements/requirements.csv", index_col="appliance"
+    )
+    assert needs.rate_hz["television"] >= 1
 
 
 def test_only_training_imports_keras():
