@@ -39,7 +39,7 @@ def simulated(seed: int, shuffled: bool, repeats: int = 3) -> dict[str, Curve]:
     with TemporaryDirectory() as scratch:
         folders = [Path(scratch, str(house)) for house in range(HOUSES)]
         for folder in folders:
-            found = {"blocks": BLOCKS, "on_blocks": BLOCKS // 2, "activations": 1}
+            found = {"blocks": BLOCKS, "on_blocks": BLOCKS // 2, "activations": 1, "trains": True}
             about = {"house": folder.name, "simulated": True, "appliances": {"load": found}}
             labels = {
                 "load.on": rng.permutation(on) if shuffled else on,
@@ -67,8 +67,9 @@ def coverage(studies: list[Curve]) -> pd.DataFrame:
 
 
 def too_low(studies: list[Curve]) -> pd.DataFrame:
-    """The truth is the mean of all the studies. Beside the default tolerance stand the hardest ones,
-    which each point in turn only just misses.
+    """The truth is the mean of all the studies.
+
+    Beside the default tolerance stand the hardest ones, which each point in turn only just misses.
     """
     truth = np.mean([curve.scores.mean(axis=0) for curve in studies], axis=0)
     behind, rows = truth.max() - truth, []

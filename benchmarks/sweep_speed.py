@@ -2,9 +2,9 @@
 
 .venv/bin/python benchmarks/sweep_speed.py [--appliance NAME] [--seed N]
 
-The homes are simulated. The loop builds, compiles and fits a model for each of the sweep's own fits,
-on the same blocks, with the paper's sizes and epochs and Keras's defaults. It runs with oneDNN on or
-off, whichever a short trial finds faster.
+The homes are simulated. The loop builds, compiles and fits a model for each of the sweep's own
+fits, on the same blocks, with the paper's sizes and epochs and Keras's defaults. It runs with
+oneDNN on or off, whichever a short trial finds faster.
 """
 
 import argparse

@@ -337,6 +337,7 @@ class Requirements(Trains, Cutting):
     context_samples: Whole = Field(default=99, ge=0, le=MAX_SAMPLES)
     folds: Whole = Field(default=5, ge=2)
     house_counts: Listed[Annotated[Whole, Field(ge=1)]] = [1, 2, 4, 8, 16, 32]
+    house_sweep_period: Period | None = None
     repeats: Whole = Field(default=20, ge=1, le=1000)
     test_blocks: Annotated[Annotated[Whole, Field(ge=10)] | None, BeforeValidator(_all_is_none)] = (
         1000
@@ -355,6 +356,11 @@ class Requirements(Trains, Cutting):
                 f"a block may have at most {MAX_SAMPLES} samples. Use a slower rate, or a "
                 "shorter `block_s`."
             )
+        if self.houses_period_s not in self.periods_s:
+            periods = ", ".join(f"{period_s:.9g}" for period_s in self.periods_s)
+            raise ValueError(f"`house_sweep_period` must be one of the study's: {periods}.")
+        if self.sweep_models and not any(map(self.sweeps, self.models)):
+            raise ValueError("`sweep_models` names none of `models`. Name one, or set it to all.")
         return self
 
     @property
@@ -362,6 +368,10 @@ class Requirements(Trains, Cutting):
         """The fastest rate first."""
         within = (_nine_digits(self.block_s / samples) for samples in self.samples_per_block)
         return sorted({*within, *self.periods})
+
+    @property
+    def houses_period_s(self) -> float:
+        return self.house_sweep_period or self.periods_s[0]
 
     @property
     def drawn(self) -> int | None:

@@ -44,6 +44,8 @@ def answered(table):
         ([0.7, 0.8, 0.89, 0.9], 0.002, ("enough", 4, 4, 2)),
         ([0.9, 0.9, 0.9], 0.002, ("enough", 1, 1, 0)),
         ([0.7, 0.8, 0.9], 0.002, ("more_than", 4, 4, 2)),
+        ([0.8, 0.87, 0.9], 0.002, ("cannot_tell", 4, 2, 1)),
+        ([0.9], 0.002, ("cannot_tell", 1, 1, 0)),
         ([0.5, 0.55, 0.6], 0.002, ("more_than", 0, 0, 4)),
         ([0.5, 0.5, 0.5], 0.002, ("none_works", 0, 0, 0)),
         ([0.85, 0.85, 0.85], 0.08, ("cannot_tell", 0, 1, 0)),
@@ -65,6 +67,12 @@ def test_energy_is_judged_against_always_saying_zero():
     table = scores([0.0, 0.5, 0.52], "rate", model="sgn")
     assert answered(table).samples_per_block == 2
     assert curves(table).query("model == 'always_zero'").estimate.tolist() == [2, 2, 2]
+
+
+def test_one_heavy_user_does_not_hide_that_energy_is_estimated_well():
+    table = scores([0.9, 0.9], "rate", model="sgn")
+    use_wh = np.where(table.house == 0, 40, 1 + table.house % 3)
+    assert answered(table.assign(mean_wh=use_wh, mae_wh=0.05 * use_wh)).rate_answer == "enough"
 
 
 def test_the_recommendation_rests_on_the_best_classifier():

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import planted
 import pytest
 import sweeps
@@ -102,7 +103,7 @@ def test_no_test_house_reaches_training_or_tuning(homes, tmp_path, monkeypatch, 
 
     def spy(fit, train, threads, label):
         calls.append((train, tested := []))
-        return lambda blocks: tested.append(blocks) or blocks.features[blocks.rows, 27]
+        return lambda blocks: tested.append(blocks) or blocks.read_features()[:, 27]
 
     monkeypatch.setattr(block_training, "train", spy)
     training = {"tuning": "search", "search_steps": 3}
@@ -122,6 +123,33 @@ def test_no_test_house_reaches_training_or_tuning(homes, tmp_path, monkeypatch, 
             )
             assert checked
             assert not learnt & checked
+
+
+@pytest.mark.parametrize("model", ["logistic", "cnn1"])
+def test_reactive_power_is_used_only_if_every_house_with_the_appliance_has_it(tmp_path, model):
+    dataset = planted.homes(tmp_path / "data", 3, 8, 1, 900, lambda t, house: 20 + 0 * t)
+    tables = {path: pd.read_parquet(path) for path in sorted(dataset["path"].iterdir())}
+
+    def auroc(*changes, **keys):
+        for (path, table), change in zip(tables.items(), changes, strict=True):
+            change(table.assign(aggregate_reactive=9 * table.load)).to_parquet(path)
+        keys = {"appliances": "load", "periods": 10, "house_counts": [], "models": model} | keys
+        study = sweeps.study_of(**keys, context_samples=0, training={"blocks_per_state": 50})
+        scores = sweeps.swept(study, sweeps.cut(dataset, study, tmp_path), tmp_path)
+        return scores.query("appliance == 'load'").auroc
+
+    def whole(table):
+        return table
+
+    def other(table):
+        return table.drop(columns="aggregate_reactive").rename(columns={"load": "oven"})
+
+    assert auroc(whole, whole, other, appliances=["load", "oven"]).min() > 0.95
+    without = auroc(whole, whole, whole, reactive=False)
+    assert without.max() < 0.8
+    assert auroc(whole, whole, lambda table: table.assign(aggregate_reactive=np.nan)).equals(
+        without
+    )
 
 
 def test_the_search_stays_in_the_papers_ranges_and_beats_its_random_start():

@@ -1,5 +1,7 @@
 """Labels, views and features, against the same computed naively on a whole house."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,7 +67,7 @@ def test_a_view_is_the_bins_around_its_block_and_stops_at_a_long_gap(seed, rate,
 def naive_features(power_w):
     """The paper's eight, from a list of edges and flat regions."""
     runs, first = [], 0
-    moves = [abs(b - a) > 10 for a, b in zip(power_w, power_w[1:], strict=False)]
+    moves = [abs(b - a) > 10 for a, b in pairwise(power_w)]
     for step, moving in enumerate(moves):
         if step + 1 == len(moves) or moves[step + 1] != moving:
             runs.append((moving, first, step + 1))
@@ -80,9 +82,7 @@ def naive_features(power_w):
         "smallFallingCount": sum(e[-1] < -10 and e.min() >= -40 for e in edges),
         "flatCount": len(flats),
         "flatLengthMax": max([b - a for a, b in flats], default=0),
-        "betweenFlatMax": max(
-            [c - b for (_, b), (c, _) in zip(flats, flats[1:], strict=False)], default=0
-        ),
+        "betweenFlatMax": max([c - b for (_, b), (c, _) in pairwise(flats)], default=0),
     }
 
 
@@ -139,6 +139,25 @@ def test_a_block_needs_nine_tenths_measured_by_both_meters_within_the_dates(hous
 
     kept = (house(spoil, end="2014-06-01T00:10:00").time_ns // 10**9 - 1_401_580_800) // 90
     assert kept.tolist() == [0, 3, 4, 5]
+
+
+def test_frequent_outages_are_not_taken_for_the_usual_step(house):
+    def spoil(table):
+        return table.assign(kettle=table.kettle.where(table.index % 30 < 4))
+
+    assert not len(house(spoil).on)
+
+
+def test_a_plug_that_is_slower_than_a_block_gives_no_labels(house):
+    blocks = house(lambda table: table.assign(kettle=table.kettle[::300]))
+    assert not len(blocks.on)
+    assert blocks.about["appliances"]["kettle"]["too_slow_s"] == 300
+
+
+def test_a_slow_reading_holds_over_the_blocks_until_the_next():
+    meter = Meter("aggregate", 90 * 10**9, 0)
+    meter.add(Readings(np.arange(0, 900, 300) * 10**9, {"aggregate": np.ones(3, "f4")}))
+    assert meter.totals().measured_s.tolist() == [90] * 10
 
 
 def test_training_is_balanced_and_testing_keeps_the_true_ratio(house):

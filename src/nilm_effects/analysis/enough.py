@@ -8,6 +8,7 @@ import pandas as pd
 from nilm_effects.analysis.curves import Curve, bounds, curves_of
 from nilm_effects.config import Enough
 
+Kind = Literal["enough", "more_than", "none_works", "cannot_tell"]
 ALPHA = 0.05
 COLUMNS = (
     "appliance model metric recommended test_houses rate_answer rate_hz period_s samples_per_block "
@@ -18,7 +19,7 @@ COLUMNS = (
 class Answer(NamedTuple):
     """Points are positions on the curve."""
 
-    kind: Literal["enough", "more_than", "none_works", "cannot_tell"]
+    kind: Kind
     enough: int | None = None  # the cheapest that is shown to be enough
     low: int | None = None  # the cheapest that is not shown to fall short
     more_than: int | None = None
@@ -29,10 +30,15 @@ def answer(curve: Curve, rules: Enough) -> Answer:
 
     The 5% is shared among the points, as any of them could be the one that is wrongly passed.
     """
+    if len(curve.scores) < 2:
+        return Answer("cannot_tell")
     scores, tolerance, least = curve.scores, rules.auroc_tolerance, rules.least_auroc
     if curve.about["metric"] == "mae_wh":
         # As skill: the share of always saying zero's error that is removed.
-        scores = (curve.zero_wh[:, None] - scores) / max(curve.zero_wh.mean(), 1e-9)
+        removed, zero = curve.zero_wh[:, None] - scores, curve.zero_wh[:, None]
+        skill = removed.sum(axis=0) / max(zero.sum(), 1e-9)
+        # These have its mean and its error, which the spread of the houses' use is no part of.
+        scores = skill + (removed - skill * zero) / max(zero.mean(), 1e-9)
         tolerance, least = rules.mae_tolerance, rules.least_skill
     last, tail = scores.shape[1] - 1, ALPHA / scores.shape[1]
     low, high = bounds(scores, tail)
@@ -48,9 +54,12 @@ def answer(curve: Curve, rules: Enough) -> Answer:
     if (high < least).all():
         rising = by_houses and behind_at_least[0, last] > 0
         return Answer("more_than", more_than=last) if rising else Answer("none_works")
-    if by_houses and last and is_short[:last].all():  # the curve has not levelled off
-        return Answer("more_than", enough, possible, last - 1)
     more_than = possible - 1 if possible else None
+    # The most houses that were tried are always near the best that was tried. That shows no end
+    # to the gains, unless there is no room left for any.
+    if by_houses and enough == last and low[last] < 1 - tolerance:
+        kind: Kind = "more_than" if more_than == last - 1 else "cannot_tell"
+        return Answer(kind, enough, possible, more_than)
     return Answer("cannot_tell" if enough is None else "enough", enough, possible, more_than)
 
 

@@ -26,11 +26,12 @@ def train(
     spread_w = float(np.sqrt(np.mean(spreads**2) + np.var(means)))
 
     def inputs(blocks: Blocks) -> np.ndarray:
-        views = np.asarray(blocks.views[blocks.rows])
+        views = blocks.read_views()
         if kind.sees == "scaled":
             return views / spread_w
         mean, spread = (
-            np.tile(blocks.about[of], (views.shape[1], 1)) for of in ("means", "spreads")
+            np.tile(blocks.about[of][: views.shape[2]], (views.shape[1], 1))
+            for of in ("means", "spreads")
         )
         views -= mean.astype("float32")
         views /= spread.astype("float32")

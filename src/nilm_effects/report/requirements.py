@@ -12,6 +12,7 @@ from nilm_effects.names import counted, listed
 from nilm_effects.report import quality, sweep_figures
 from nilm_effects.report.cells import UNKNOWN, Table, interval, number, rate, text, words
 from nilm_effects.report.figures import Picture
+from nilm_effects.signals.blocks import has_reactive
 
 METRICS = {"auroc": "AUROC", "mae_wh": "MAE (Wh)"}
 
@@ -43,7 +44,8 @@ def view(swept: Swept) -> dict[str, Any]:
             counted(blocks.appliance.nunique(), "appliance"),
         ],
         "spec": swept.study,
-        "reactive": len(swept.houses[0]["means"]) > 1,
+        "reactive": any(map(has_reactive, swept.houses)),
+        "houses_rate": rate(swept.study.houses_period_s),
         "fastest": rate(swept.study.periods_s[0]),
         "headlines": headlines(swept),
         "answers": _answers(swept.tables["requirements"]),
@@ -62,15 +64,16 @@ def view(swept: Swept) -> dict[str, Any]:
 
 def headlines(swept: Swept) -> dict[str, list[str]]:
     answers, blocks = swept.tables["requirements"], swept.tables["blocks"]
-    chosen = answers[answers.recommended]
+    unscored = blocks[~blocks.appliance.isin(answers.appliance[answers.test_houses > 0])]
+    chosen = answers[answers.recommended & (answers.test_houses > 0)]
     energy = answers[~answers.recommended & (answers.metric == "mae_wh")]
-    untested = blocks[~blocks.appliance.isin(answers.appliance)].drop_duplicates("appliance")
-    partly = blocks[blocks.note.notna() & blocks.appliance.isin(answers.appliance)]
+    untested = unscored.appliance.unique()
+    partly = blocks[blocks.note.notna()]
     sections = {
         "Recommended": [_sentence(row, swept.study) for row in chosen.itertuples()],
         "To estimate energy too": [_sentence(row, swept.study) for row in energy.itertuples()],
         "Take care": [
-            *(f"{_name(row.appliance)} has no scores. {row.note}" for row in untested.itertuples()),
+            *(f"{_name(name)} has no answer, for want of houses." for name in untested),
             *(
                 f"{_name(appliance)} in {listed(rows.house)}: {note}"
                 for (appliance, note), rows in partly.groupby(["appliance", "note"], sort=False)
@@ -84,7 +87,7 @@ def _sentence(row: Any, study: Requirements) -> str:
     task = "to tell when it is on" if row.metric == "auroc" else "to estimate its energy"
     parts = [_rate_answer(row, study)]
     if pd.notna(row.houses_answer):
-        parts.append(_houses_answer(row))
+        parts.append(f"at {rate(study.houses_period_s)}, {_houses_answer(row)}")
     tested = counted(int(row.test_houses), "unseen house")
     return (
         f"{_name(row.appliance)}, {task}: {'; '.join(parts)} (by {words(row.model)}, in {tested})."
@@ -98,7 +101,9 @@ def _rate_answer(row: Any, study: Requirements) -> str:
     if row.rate_answer == "cannot_tell":
         return "cannot tell what rate is enough" + (f", but {too_slow}" if too_slow else "")
     said = f"{rate(row.period_s)} is enough"
-    if row.period_s == study.periods_s[0] and len(study.periods_s) > 1:
+    if len(study.periods_s) == 1 or not study.sweeps(row.model):
+        said = f"{rate(row.period_s)}, the only rate tested, is useful"
+    elif row.period_s == study.periods_s[0]:
         said = f"{rate(row.period_s)}, the fastest tested, is enough"
     return said + (f", and {too_slow}" if too_slow else "")
 
@@ -106,12 +111,15 @@ def _rate_answer(row: Any, study: Requirements) -> str:
 def _houses_answer(row: Any) -> str:
     if row.houses_answer == "none_works":
         return "no tested number of houses works"
-    few = row.houses_more_than > 0 and counted(int(row.houses_more_than), "house")
-    if row.houses_answer == "more_than":
-        return f"it needs more than {few} to train on, and is still improving"
+    few = counted(int(row.houses_more_than), "house") if row.houses_more_than > 0 else ""
+    if row.houses_answer == "enough":
+        return f"training on {counted(int(row.houses), 'house')} is enough"
+    said = f"it needs more than {few} to train on"
     if row.houses_answer == "cannot_tell":
-        return "cannot tell how many houses are enough" + f", but it is more than {few}" * bool(few)
-    return f"training on {counted(int(row.houses), 'house')} is enough"
+        said = "cannot tell how many houses are enough" + f", but it is more than {few}" * bool(few)
+    if pd.notna(row.houses):
+        said += f": {row.houses:.0f}, the most tested, is useful, and more may do better"
+    return said
 
 
 def _answers(answers: pd.DataFrame) -> Table:

@@ -25,7 +25,8 @@ def signatures(
 ) -> str:
     """Each example is the aggregate and the plug at the fastest rate. Each is shown at three."""
     samples = len(next(iter(examples.values()))[0])
-    factors = sorted({round(period_s / periods_s[0]) for period_s in periods_s})
+    ratios = np.array(periods_s) / periods_s[0]
+    factors = [round(ratio) for ratio in ratios if np.isclose(ratio, round(ratio))]
     factors = [factor for factor in factors if factor == 1 or samples // factor >= 3]
     factors = sorted({factors[0], factors[(len(factors) - 1) // 2], factors[-1]})
     unit, unit_s = ("Seconds", 1) if samples * periods_s[0] <= 600 else ("Minutes", 60)

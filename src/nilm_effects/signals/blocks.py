@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from nilm_effects.signals.features import of_reactive
 from nilm_effects.signals.series import read_series
 from nilm_effects.signals.views import Rate
 
@@ -29,10 +30,20 @@ class Blocks:
     turn: np.ndarray  # each block's place in the random draw from its state
     about: dict[str, Any]  # the house's
     counts: tuple[int, int]  # how many off and on blocks they were drawn from
+    reactive: bool  # whether a model may see the house's reactive power
 
     def __getitem__(self, chosen: np.ndarray) -> "Blocks":
         names = ("rows", "time_ns", "on", "energy_wh", "turn")
         return replace(self, **{name: getattr(self, name)[chosen] for name in names})
+
+    def read_views(self) -> np.ndarray:
+        return np.asarray(self.views[self.rows, :, : 1 + self.reactive])
+
+    def read_features(self) -> np.ndarray:
+        found = np.asarray(self.features[self.rows])
+        if has_reactive(self.about) and not self.reactive:
+            found[:, of_reactive()] = 0  # as for a house that has none
+        return found
 
     def first(self, per_state: int | None) -> "Blocks":
         """A random sample of each state; None is all."""
@@ -51,17 +62,33 @@ class Blocks:
         return np.asarray((np.array(self.counts) / np.maximum(drawn, 1))[self.on.astype(int)])
 
 
+def has_reactive(about: dict[str, Any]) -> bool:
+    return len(about["means"]) > 1
+
+
 def arrays_of(folder: Path, rate: Rate) -> tuple[Path, Path]:
     """The files of the views and of the features."""
     return folder / f"views_{rate.period_s:.9g}.npy", folder / f"features_{rate.period_s:.9g}.npy"
 
 
-def read_blocks(folder: Path, appliance: str, rate: Rate) -> Blocks:
+def read_blocks(folder: Path, appliance: str, rate: Rate, reactive: bool = True) -> Blocks:
+    """`reactive` is used if the house has it."""
     labels = read_series(folder / LABELS)
     on, energy_wh, turn = (labels.power_w[f"{appliance}.{c}"] for c in ("on", "energy_wh", "turn"))
     views, features = (np.load(path, mmap_mode="r") for path in arrays_of(folder, rate))
     found = labels.about["appliances"][appliance]
     counts = found["blocks"] - found["on_blocks"], found["on_blocks"]
     rows = np.arange(len(on))
-    every = Blocks(views, features, rows, labels.time_ns, on, energy_wh, turn, labels.about, counts)
+    every = Blocks(
+        views,
+        features,
+        rows,
+        labels.time_ns,
+        on,
+        energy_wh,
+        turn,
+        labels.about,
+        counts,
+        reactive and has_reactive(labels.about),
+    )
     return every[turn >= 0]

@@ -5,6 +5,7 @@ The other features are ours. Lengths and slopes are in samples.
 """
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,12 @@ def features(views: np.ndarray, per_block: float) -> np.ndarray:
     parts = (named(views[first : first + size], per_block) for first in range(0, len(views), size))
     rows = [np.stack(list(part.values()), axis=1, dtype="float32") for part in parts]
     return np.concatenate([np.empty((0, COUNT), "float32"), *rows])
+
+
+@cache
+def of_reactive() -> np.ndarray:
+    """Which features need reactive power. They are 0 without it."""
+    return np.array(["reactive" in name for name in named(np.zeros((1, 3, 1), "float32"), 3)])
 
 
 def named(views: np.ndarray, per_block: float) -> Named:

@@ -6,9 +6,11 @@ import numpy as np
 
 from nilm_effects.datasets import Readings
 
+LONGEST_HOLD_NS = 86_400 * 10**9
+
 
 class Totals(NamedTuple):
-    """For each block that has a reading."""
+    """For each block in which a reading holds."""
 
     blocks: np.ndarray  # on the Unix grid
     measured_s: np.ndarray
@@ -40,20 +42,28 @@ class Meter:
         if len(steps_ns := np.diff(time_ns)):
             # A handful of readings after an outage says nothing of the usual step.
             if len(steps_ns) >= 30 or not self.usual_ns:
-                self.usual_ns, self.long_ns = np.quantile(steps_ns, [0.5, 0.9], method="lower")
-            holds_ns = np.where(steps_ns > 1.5 * self.long_ns, self.usual_ns, steps_ns)
+                self.usual_ns, high_ns = np.quantile(steps_ns, [0.5, 0.9], method="lower")
+                self.long_ns = min(1.5 * high_ns, 3 * self.usual_ns)
+            holds_ns = np.where(steps_ns > self.long_ns, self.usual_ns, steps_ns)
+            holds_ns = np.minimum(holds_ns, LONGEST_HOLD_NS)
             self._integrate(time_ns, np.r_[power_w[:-1], 0], np.r_[holds_ns, 0])
 
     def totals(self) -> Totals:
         """Call once, after the last chunk."""
-        self._integrate(self.time_ns, self.power_w, np.full(len(self.time_ns), self.usual_ns))
+        self._integrate(
+            self.time_ns,
+            self.power_w,
+            np.full(len(self.time_ns), min(self.usual_ns, LONGEST_HOLD_NS)),
+        )
         blocks, which = np.unique(np.concatenate([b for b, _ in self.parts]), return_inverse=True)
         sums = np.concatenate([s for _, s in self.parts], axis=1)
         return Totals(blocks, *(np.bincount(which, values, len(blocks)) for values in sums))
 
     def _integrate(self, time_ns: np.ndarray, power_w: np.ndarray, holds_ns: np.ndarray) -> None:
         blocks = time_ns // self.block_ns
-        blocks = blocks[np.diff(blocks, prepend=-1) != 0]
+        further = (time_ns + np.maximum(holds_ns - 1, 0)) // self.block_ns - blocks
+        held = [blocks[further >= step] + step for step in range(1, further.max(initial=0) + 1)]
+        blocks = np.unique(np.concatenate([blocks[np.diff(blocks, prepend=-1) != 0], *held]))
         edges_ns = (blocks + np.array([[0], [1]])) * self.block_ns
         before = np.maximum(time_ns.searchsorted(edges_ns, "right") - 1, 0)
         partly_s = np.clip(edges_ns - time_ns[before], 0, holds_ns[before]) / 1e9

@@ -20,7 +20,7 @@ from nilm_effects.signals import features
 from nilm_effects.signals.blocks import LABELS, arrays_of
 from nilm_effects.signals.clean import Removed, clean
 from nilm_effects.signals.labels import Meter, Totals
-from nilm_effects.signals.resample import require_period
+from nilm_effects.signals.resample import FINEST, require_period
 from nilm_effects.signals.series import Series, period_ns
 from nilm_effects.signals.views import Rate, Viewer
 
@@ -38,7 +38,9 @@ def run(
 ) -> None:
     """`thresholds_w` names the appliances. `drawn` blocks of each state are kept; None is all."""
     whole, block_ns = Cache(readings), period_ns(cutting.block_s)
-    inputs = [names.AGGREGATE, names.REACTIVE][: 1 + cutting.reactive]
+    inputs = [names.AGGREGATE] + [names.REACTIVE] * (
+        cutting.reactive and names.REACTIVE in whole.meters
+    )
     plugs = {a: plug for a in thresholds_w if (plug := names.find_meter(a, whole.meters))}
     own_s = require_period(Cache(readings, inputs[:1]), rates[0].period_s)
 
@@ -50,12 +52,16 @@ def run(
         for meter in meters:
             meter.add(chunk)
         for row, name in zip(sums, inputs, strict=True):
-            known = chunk.power_w[name][~np.isnan(chunk.power_w[name])].astype("float64")
+            values = chunk.power_w[name][slice(*chunk.time_ns.searchsorted(_span_ns(cutting)))]
+            known = values[~np.isnan(values)].astype("float64")
             row += len(known), known.sum(), np.square(known).sum()
     totals = [meter.totals() for meter in meters]
     seen = _measured(totals[0], cutting)
-    for other in totals[1 : len(inputs)]:
-        seen = np.intersect1d(seen, _measured(other, cutting))
+    labelled = dict(
+        zip(plugs, zip(meters[len(inputs) :], totals[len(inputs) :], strict=True), strict=True)
+    )
+    if inputs[1:] and np.isin(seen, _measured(totals[1], cutting)).sum() < 0.9 * len(seen):
+        inputs, sums = inputs[:1], sums[:1]  # it has a column for reactive power, but little in it
     means, squares = sums[:, 1:].T / np.maximum(sums[:, 0], 1)
 
     about: dict[str, Any] = whole.about | {
@@ -68,10 +74,14 @@ def run(
         "appliances": {},
     }
     columns = []
-    for (appliance, plug), found in zip(plugs.items(), totals[len(inputs) :], strict=True):
-        labels = _labels(found, seen, cutting)
+    for appliance, (meter, found) in labelled.items():
+        too_slow = block_ns < FINEST * meter.usual_ns
+        labels, plug = _labels(found, seen[:0] if too_slow else seen, cutting), meter.name
         example = _example(Cache(readings, [inputs[0], plug]), labels, rates[0], cutting, cleaning)
-        about["appliances"][appliance] = _described(labels, found) | {"example": example}
+        about["appliances"][appliance] = _described(labels, found) | {
+            "example": example,
+            "too_slow_s": meter.usual_ns / 1e9 if too_slow else None,
+        }
         key = zlib.crc32(f"{names.house_key(about['house'])} {names.key(appliance)}".encode())
         labels["turn"] = labels.sample(frac=1, random_state=key).groupby("on").cumcount()
         columns.append(labels[labels.turn < (drawn or np.inf)].add_prefix(f"{appliance}."))
@@ -90,13 +100,15 @@ def run(
 
 def _measured(totals: Totals, cutting: Cutting) -> np.ndarray:
     """The blocks within the study's dates that were measured for long enough."""
-    starts_s = totals.blocks * cutting.block_s
+    (start_ns, end_ns), block_ns = _span_ns(cutting), period_ns(cutting.block_s)
     kept = totals.measured_s >= cutting.measured_share * cutting.block_s - ROUNDING_S
-    if cutting.start:
-        kept &= starts_s >= cutting.start.timestamp()
-    if cutting.end:
-        kept &= starts_s + cutting.block_s <= cutting.end.timestamp()
+    kept &= (totals.blocks * block_ns >= start_ns) & ((totals.blocks + 1) * block_ns <= end_ns)
     return np.asarray(totals.blocks[kept])
+
+
+def _span_ns(cutting: Cutting) -> list[int]:
+    ends = zip((cutting.start, cutting.end), (-(2**62), 2**62), strict=True)
+    return [min(max(round(t.timestamp()) * 10**9, -(2**62)), 2**62) if t else ns for t, ns in ends]
 
 
 def _labels(totals: Totals, seen: np.ndarray, cutting: Cutting) -> pd.DataFrame:
@@ -113,6 +125,7 @@ def _described(labels: pd.DataFrame, totals: Totals) -> dict[str, Any]:
         "recorded_blocks": len(totals.blocks),
         "blocks": len(labels),
         "on_blocks": len(on),
+        "trains": 0 < len(on) < len(labels),
         "activations": metrics.activations(on),
     }
 

@@ -6,27 +6,40 @@ from typing import Any
 import pandas as pd
 
 from nilm_effects.errors import UserError
-from nilm_effects.signals.blocks import LABELS
+from nilm_effects.signals.blocks import LABELS, has_reactive
 from nilm_effects.signals.series import read_about, span_of
 from nilm_effects.tables.frames import write_csv
 
 COLUMNS = ["house", "appliance", "blocks", "on_blocks", "on_share", "trains", "tested", "note"]
 
 
-def run(study: str, houses: list[tuple[str, list[str]]], folders: list[Path], blocks: Path) -> None:
-    """`houses` has each appliance, with the houses that the study names for it."""
+def run(
+    study: str,
+    houses: list[tuple[str, list[str]]],
+    scores_energy: bool,
+    folders: list[Path],
+    blocks: Path,
+) -> None:
+    """`houses` has each appliance, with the houses that the study names for it.
+
+    A house with one state is a test only for a model that `scores_energy`.
+    """
     abouts = {about["house"]: about for about in (read_about(f / LABELS) for f in folders)}
     rows = []
     for appliance, named in houses:
         found = {house: _row(abouts[house]["appliances"].get(appliance)) for house in named}
+        others = [abouts[house] for house, row in found.items() if row["blocks"]]
         for house, row in found.items():
             if row["blocks"] and not any(r["trains"] for h, r in found.items() if h != house):
                 alone = "It is not tested, as no other house has both states to train on."
                 row |= {"tested": False, "note": f"{row['note']} {alone}".strip()}
+            if row["blocks"] and not has_reactive(abouts[house]) and any(map(has_reactive, others)):
+                lacks = "It has no reactive power, so no house's is used for this appliance."
+                row["note"] = f"{row['note']} {lacks}".strip()
             rows.append({"house": house, "appliance": appliance} | row)
 
     table, first = pd.DataFrame(rows, columns=COLUMNS), next(iter(abouts.values()))
-    if not table.tested.any():
+    if not (table.tested & (table.trains | scores_energy)).any():
         span = span_of(abouts.values())
         causes = [
             f"{row.appliance} in house {row.house}: {row.note}" for row in table[:4].itertuples()
@@ -41,11 +54,15 @@ def run(study: str, houses: list[tuple[str, list[str]]], folders: list[Path], bl
 def _row(found: dict[str, Any] | None) -> dict[str, Any]:
     if not found or not found["blocks"]:
         why = "No block was measured for long enough." if found else "The house does not meter it."
+        if found and (step_s := found["too_slow_s"]):
+            why = (
+                f"Its plug is read every {step_s:g} s, so it needs a `block_s` at least that long."
+            )
         return {"blocks": 0, "on_blocks": 0, "trains": False, "tested": False, "note": why}
     share = found["on_blocks"] / found["blocks"]
     one_state = (
         f"It is {'always' if share else 'never'} on, so it has no AUROC and is not trained on."
     )
     figures = {"blocks": found["blocks"], "on_blocks": found["on_blocks"], "on_share": share}
-    trains = 0 < share < 1
+    trains = found["trains"]
     return figures | {"trains": trains, "tested": True, "note": "" if trains else one_state}

@@ -49,7 +49,6 @@ class Sweeps(NamedTuple):
     """A requirements study's work."""
 
     houses: dict[str, list[str]]  # by appliance
-    reactive: bool  # whether every house has reactive power, and the study wants it
     parts: dict[tuple[str, str], int]  # the number of jobs, by appliance and model
 
 
@@ -168,7 +167,6 @@ def _sweeps(study: Requirements, houses: Houses) -> tuple[Sweeps, cost.Cost]:
             f"{houses.where}: a model is tested on houses that it never saw, so an appliance must "
             "be metered in at least two. Add houses."
         )
-    reactive = all(names.REACTIVE in houses.meters[house] for house in chain(*found.values()))
     costs = {(a, m): cost.of_sweep(study, a, m, found[a]) for a in found for m in study.models}
     parts = {
         (appliance, model): min(
@@ -177,7 +175,7 @@ def _sweeps(study: Requirements, houses: Houses) -> tuple[Sweeps, cost.Cost]:
         for (appliance, model), (_, seconds) in costs.items()
     }
     total = cost.Cost(sum(c.fits for c in costs.values()), sum(c.seconds for c in costs.values()))
-    return Sweeps(found, study.reactive and reactive, parts), total
+    return Sweeps(found, parts), total
 
 
 def _check_analysis(method: Method, homes: pd.DataFrame, responses: list[str]) -> None:

@@ -16,7 +16,7 @@ from nilm_effects.files import write_text
 from nilm_effects.models import BLOCK_MODELS, backend, block_recipes
 from nilm_effects.models.block_recipes import BlockFit, Settings
 from nilm_effects.progress import Progress
-from nilm_effects.signals.blocks import LABELS, Blocks, read_blocks
+from nilm_effects.signals.blocks import LABELS, Blocks, has_reactive, read_blocks
 from nilm_effects.signals.series import period_ns, read_about
 from nilm_effects.studies import fits, trials
 from nilm_effects.studies.trials import Trial, Use
@@ -64,17 +64,19 @@ class Sweep:
         self.store, self.threads = store, threads
         self.rates = {rate.period_s: rate for rate in trials.rates_of(study)}
         self.folders, self.trainable, self.label = {}, {}, f"{appliance}, {model}"
+        self.reactive = True  # if every house with the appliance has it
         for folder in folders:
             about = read_about(folder / LABELS)
             self.label = f"{'simulated ' * about['simulated']}{appliance}, {model}"
             if (found := about["appliances"].get(appliance)) and found["blocks"]:
                 self.folders[about["house"]] = folder
-                self.trainable[about["house"]] = 0 < found["on_blocks"] < found["blocks"]
+                self.trainable[about["house"]] = found["trains"]
+                self.reactive &= has_reactive(about)
         self.tuned: dict[int, Settings] = {}  # by fold
         self.blocks, self._digest = cache(self._blocks), cache(self._views_digest)
 
     def _blocks(self, house: str, period_s: float) -> Blocks:
-        return read_blocks(self.folders[house], self.appliance, self.rates[period_s])
+        return read_blocks(self.folders[house], self.appliance, self.rates[period_s], self.reactive)
 
     def scores(self, trial: Trial, uses: list[Use]) -> Iterator[dict[str, Any]]:
         fit = BlockFit(
@@ -110,8 +112,8 @@ class Sweep:
             self.study, {h: t for h, t in self.trainable.items() if h not in fold}
         )
         others = [self.blocks(h, period_s) for part in folds for h in part if self.trainable[h]]
-        train, validation = _held_out(others, period_ns(self._view_s(period_s)))
-        validation = [blocks.first(self.study.test_blocks) for blocks in validation]
+        view_ns = period_ns(self.rates[period_s].samples * period_s)
+        train, validation = _held_out(others, view_ns, self.study.test_blocks)
         if not validation:  # so few blocks that nothing can be told
             return block_recipes.published(self.model, self.appliance)
 
@@ -121,9 +123,6 @@ class Sweep:
             return float(np.mean([figures["auroc"] for figures in scored]))
 
         return search(self.model, self.study.training.search_steps, self.study.seeds[0], score)
-
-    def _view_s(self, period_s: float) -> float:
-        return self.rates[period_s].samples * period_s
 
     def _scored(
         self, fit: BlockFit, train: list[Blocks], test: list[Blocks], period_s: float
@@ -170,17 +169,22 @@ class Sweep:
     def _views_digest(self, house: str, period_s: float) -> bytes:
         """Of all that the model can see of a house's blocks for this appliance."""
         blocks = self.blocks(house, period_s)
-        seen = blocks.features if BLOCK_MODELS[self.model].sees == "features" else blocks.views
+        is_classical = BLOCK_MODELS[self.model].sees == "features"
+        read = Blocks.read_features if is_classical else Blocks.read_views
         digest = hashlib.sha256(repr([blocks.about["means"], blocks.about["spreads"]]).encode())
-        for first in range(0, len(blocks.rows), 1024):
-            digest.update(seen[blocks.rows[first : first + 1024]].tobytes())
+        for rows in np.array_split(np.arange(len(blocks.rows)), len(blocks.rows) // 1024 + 1):
+            digest.update(read(blocks[rows]).tobytes())
         return digest.digest()
 
 
-def _held_out(houses: list[Blocks], view_ns: int) -> tuple[list[Blocks], list[Blocks]]:
+def _held_out(
+    houses: list[Blocks], view_ns: int, per_state: int | None
+) -> tuple[list[Blocks], list[Blocks]]:
     """Data rule 7: a quarter of the houses, or the end of each where there are fewer than four."""
     if len(houses) >= 4:
-        return houses[len(houses) // 4 :], houses[: len(houses) // 4]
+        return houses[len(houses) // 4 :], [
+            blocks.first(per_state) for blocks in houses[: len(houses) // 4]
+        ]
     train, validation = [], []
     for blocks in houses:
         share = 1 - VALIDATION_SHARE

@@ -64,7 +64,7 @@ def trials(study: Requirements, model: str, houses: dict[str, bool]) -> dict[Tri
             (period_s, [house for house in trainable if house not in fold], fold, "rate", 0)
             for period_s in periods_s
         ] + [
-            (periods_s[0], subset, tested, "houses", repeat)
+            (study.houses_period_s, subset, tested, "houses", repeat)
             for count in counts
             for repeat in range(study.repeats)
             for subset, tested in _subsets(trainable, fold, count, (number, repeat))

@@ -158,7 +158,7 @@ class Wiring:
         study, sweeps = self.plan.requirements(w.study), self.plan.sweeps[w.study]
         return _settings(
             "blocks",
-            cutting=_only(Cutting, study) | {"reactive": sweeps.reactive},
+            cutting=_only(Cutting, study),
             cleaning=self.plan.config.datasets[study.dataset].cleaning,
             thresholds_w={appliance: study.threshold_w(appliance) for appliance in sweeps.houses},
             rates=rates_of(study),
@@ -167,7 +167,10 @@ class Wiring:
 
     def gather(self, w: Any) -> str:
         houses = list(self.plan.sweeps[w.study].houses.items())
-        return _settings("gather", study=w.study, houses=houses)
+        energy = any(
+            BLOCK_MODELS[m].metric == "mae_wh" for m in self.plan.requirements(w.study).models
+        )
+        return _settings("gather", study=w.study, houses=houses, scores_energy=energy)
 
     def sweep(self, w: Any) -> str:
         study, sweeps = self.plan.requirements(w.study), self.plan.sweeps[w.study]
