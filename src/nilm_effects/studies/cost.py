@@ -9,12 +9,19 @@ from nilm_effects.names import counted
 from nilm_effects.progress import duration
 from nilm_effects.studies import trials
 
-# By recipe and model, in microseconds: to train on one block, and more for each sample in its view.
+# Microseconds to train on a block of 99 samples, and of 900.
 BLOCK_US = {
-    "fast": dict.fromkeys(BLOCK_MODELS, (30, 0.05)),
-    "paper": dict.fromkeys(BLOCK_MODELS, (30, 0.05)),
+    "logistic": (4, 4),
+    "random_forest": (70, 60),
+    "lenet": (85, 300),
+    "lstm": (210, 270),
+    "cnn1": (35, 100),
+    "cnn2": (60, 90),
+    "cnn3": (95, 140),
+    "sgn": (900, 820),
 }
-FIT_S = 0.15  # to start one
+PAPER_BLOCK_US = BLOCK_US | {"lstm": (180, 2100), "sgn": (660, 7300)}
+FIT_S = 0.25  # to start one
 PREDICTING = 0.35  # of what training on a block costs
 # A households study: a fit of the fast recipe's own length, and windows a second otherwise.
 FAST_FIT_S = 70
@@ -48,14 +55,15 @@ def of_sweep(study: Requirements, appliance: str, model: str, houses: list[str])
 
     fit = BlockFit(model, 0, study.training, block_recipes.published(model, appliance))
     samples = {rate.period_s: rate.samples for rate in trials.rates_of(study)}
-    block_us, sample_us = BLOCK_US[study.training.recipe][model]
+    short_us, long_us = (BLOCK_US if study.training.recipe == "fast" else PAPER_BLOCK_US)[model]
+    sample_us = max(long_us - short_us, 0) / (900 - 99)
     tested = 2 * study.test_blocks if study.test_blocks else 60 * 86_400 / study.block_s
     seconds = 0.0
     for period_s, training, testing in sizes:
         blocks = 2.0 * study.training.blocks_per_state * training
         if BLOCK_MODELS[model].sees != "features":
             blocks = block_recipes.recipe_for(fit, training).windows + PREDICTING * tested * testing
-        seconds += FIT_S + blocks * (block_us + sample_us * samples[period_s]) / 1e6
+        seconds += FIT_S + blocks * (short_us + sample_us * max(samples[period_s] - 99, 0)) / 1e6
     return Cost(len(sizes), seconds)
 
 
