@@ -85,7 +85,7 @@ studies:
     models: [lenet, lstm, logistic, random_forest, cnn1, cnn2, cnn3, sgn]
     sweep_models: [random_forest, cnn1, sgn]
 
-  # The same with the paper's own settings: weeks of work on 2 cores. Add it to `run`.
+  # The same with the paper's own settings: two weeks on 2 cores. Add it to `run`.
   enertalk_paper:
     <<: *enertalk
     periods: []

@@ -5,6 +5,7 @@ from importlib import import_module
 
 import keras
 import numpy as np
+from scipy.special import expit
 
 from nilm_effects.models import BLOCK_MODELS, losses
 from nilm_effects.models.block_recipes import BlockFit, recipe_for
@@ -41,6 +42,7 @@ def train(
     unit_wh = float(np.sqrt(np.mean(energy_wh**2))) or 1.0
     targets = np.c_[np.concatenate([blocks.on for blocks in houses]), energy_wh / unit_wh]
     views = np.concatenate([inputs(blocks) for blocks in houses])
+    log_odds = float(np.mean([np.log(b.counts[1] / b.counts[0]) for b in houses]))
     model = _started(fit, views.shape[1:], recipe)
     optimise(model, _batches(views, targets.astype("float32"), recipe, fit.seed), recipe, label)
 
@@ -50,10 +52,17 @@ def train(
         for first in range(0, len(blocks.rows), PREDICTION_BATCH):
             # The last batch is filled up, since a new shape would be compiled anew.
             rows = np.arange(first, first + PREDICTION_BATCH) % len(blocks.rows)
-            outputs.append(model.predict_on_batch(inputs(blocks[rows]))[:, -1])
-        last = np.concatenate(outputs)[: len(blocks.rows)]
-        require_finite(last.sum(), label, recipe.steps)
-        return np.maximum(last, 0) * unit_wh if kind.metric == "mae_wh" else last
+            outputs.append(model.predict_on_batch(inputs(blocks[rows])))
+        said = np.concatenate(outputs)[: len(blocks.rows)]
+        require_finite(said.sum(), label, recipe.steps)
+        if kind.metric == "auroc":
+            return said[:, 0]
+        logit, energy = said.T
+        if recipe.name == "fast":
+            # It learnt from as many on blocks as off, so its gate is moved back to the training
+            # houses' true odds. It is then open or shut, as a little of every block adds up.
+            energy = np.where(logit > -log_odds, energy / expit(np.maximum(logit, -log_odds)), 0)
+        return np.asarray(np.maximum(energy, 0) * unit_wh)
 
     return predict
 
@@ -83,7 +92,7 @@ def _started(fit: BlockFit, shape: tuple[int, ...], recipe: Recipe) -> keras.Mod
     if key not in _last:
         _last.clear()
         keras.backend.clear_session()
-        prepare(fresh, recipe, losses.state_and_energy)
+        prepare(fresh, recipe, losses.state_and_energy(recipe.name))
         _last[key] = fresh
         return fresh
     model = _last[key]

@@ -30,14 +30,17 @@ def error_and_state(threshold: float) -> Loss:
     return lambda target, output: _mean_of_known(each, target, output)
 
 
-def state_and_energy(target: Tensor, output: Tensor) -> Tensor:
-    """For blocks: the state's cross-entropy from its logit, and any energy's squared error."""
+def state_and_energy(recipe: str) -> Loss:
+    """For blocks: the state's cross-entropy from its logit, plus the error of any energy."""
+    size = ops.square if recipe == "paper" else ops.abs
 
-    def cross_entropy(on: Tensor, logit: Tensor) -> Tensor:
-        return ops.softplus(logit) - on * logit
+    def both(target: Tensor, output: Tensor) -> Tensor:
+        loss = _mean_of_known(lambda on, x: ops.softplus(x) - on * x, target[:, 0], output[:, 0])
+        if output.shape[1] == 1:
+            return loss
+        return loss + _mean_of_known(lambda a, b: size(a - b), target[:, 1], output[:, 1])
 
-    loss = _mean_of_known(cross_entropy, target[:, 0], output[:, 0])
-    return loss + squared_error(target[:, 1], output[:, 1]) if output.shape[1] > 1 else loss
+    return both
 
 
 def _mean_of_known(loss: Loss, target: Tensor, output: Tensor) -> Tensor:
