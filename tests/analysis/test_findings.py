@@ -268,7 +268,7 @@ def test_no_characteristics_still_give_the_comparisons(analyse, study):
 def test_spellings_of_yes_and_of_a_seed_are_one(analyse, study):
     scores, homes = study
     right = by_term(analyse(scores, homes)).p
-    spelt = homes.garden.mask(homes.house > 20, homes.garden.map({"yes": "TRUE", "no": "n"}))
+    spelt = homes.garden.mask(homes.house > 20, homes.garden.map({"yes": "TRUE", "no": "n."}))
     pd.testing.assert_series_equal(by_term(analyse(scores, homes.assign(garden=spelt))).p, right)
     clash = pd.concat([scores.assign(seed="0"), scores.assign(seed="0.0", mae=1)])
     assert "two different scores" in analyse(clash, homes, refused=True)

@@ -98,7 +98,9 @@ def _levels(sheet: Sheet, name: str) -> pd.Series:
     """`Semi-Detached` becomes `semi_detached`, but `A+` and `A`, or `<5` and `>5`, stay apart."""
     between_words = re.compile(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])")
     levels = tidy(sheet.cells(name)).to_pylist()
-    spelt = [level and between_words.sub("_", names.fold(level)) for level in levels]
+    spelt = [
+        level and between_words.sub("_", names.fold(level).removesuffix(".")) for level in levels
+    ]
     if set(spelt) <= {None, *YES_OR_NO}:
         spelt = [YES_OR_NO.get(level) for level in spelt]
     return pd.Series(spelt, dtype="str")
