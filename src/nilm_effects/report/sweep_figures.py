@@ -85,7 +85,7 @@ def curves(points: pd.DataFrame, x_label: str, y_label: str, simulated: bool) ->
                 axes.axhline(0.5, color="#667", linewidth=0.7, linestyle=":")
                 axes.set_ylim(min(0.45, points.estimate.min() - 0.05), 1.03)
             else:
-                axes.set_ylim(bottom=0)
+                axes.set_ylim(0, min(axes.get_ylim()[1], 2 * rows.estimate.max()) or 1)
         figure.supylabel(y_label, fontsize=9)
         figure.legend(drawn.values(), drawn.keys(), loc="outside lower center", ncols=4)
         return address(figure, simulated)
