@@ -85,7 +85,7 @@ def requirements(scores: pd.DataFrame, rules: Enough) -> pd.DataFrame:
             row["best"] = curve.scores.mean(axis=0).max() if classifies else -np.inf
 
     table = pd.DataFrame(rows.values())
-    table = table[table.points == table.points.clip(lower=min(2, table.points.max()))]
+    table = table[table.points >= min(2, table.points.max())]
     # The recommendation rests on the classifier that does best at its own best rate.
     chosen = table.sort_values("best", ascending=False, kind="stable").drop_duplicates("appliance")
     return table.assign(recommended=table.index.isin(chosen.index)).reindex(columns=COLUMNS)

@@ -1,7 +1,7 @@
 """What every regression starts from: one score for each house, from the case's selected model."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -49,8 +49,8 @@ class Sample:
             "Left out, as a score of 0 or less cannot change by a percentage: "
             f"{names.listed(self.values.index[~above])}."
         )
-        kept = self.values[above], self.use[above]
-        return Sample(self.about, *kept, [*self.notes, note], self.design_of, cut_by_score=True)
+        kept = {"values": self.values[above], "use": self.use[above]}
+        return replace(self, **kept, notes=[*self.notes, note], cut_by_score=True)
 
 
 def samples(

@@ -45,42 +45,43 @@ def run(
     own_s = require_period(Cache(readings, inputs[:1]), rates[0].period_s)
 
     removed: Removed = Counter()
-    meters = [Meter(name, block_ns, 0) for name in inputs]
-    meters += [Meter(meter, block_ns, thresholds_w[a]) for a, meter in plugs.items()]
-    sums = np.zeros((len(inputs), 3))
-    for chunk in clean(Cache(readings, [meter.name for meter in meters]), cleaning, removed):
-        for meter in meters:
+    above_w = dict.fromkeys(inputs, 0.0) | {plug: thresholds_w[a] for a, plug in plugs.items()}
+    meters = {name: Meter(name, block_ns, threshold_w) for name, threshold_w in above_w.items()}
+    sums, span_ns = np.zeros((len(inputs), 3)), _span_ns(cutting)
+    for chunk in clean(Cache(readings, list(meters)), cleaning, removed):
+        for meter in meters.values():
             meter.add(chunk)
+        within = slice(*chunk.time_ns.searchsorted(span_ns))
         for row, name in zip(sums, inputs, strict=True):
-            values = chunk.power_w[name][slice(*chunk.time_ns.searchsorted(_span_ns(cutting)))]
+            values = chunk.power_w[name][within]
             known = values[~np.isnan(values)].astype("float64")
             row += len(known), known.sum(), np.square(known).sum()
-    totals = [meter.totals() for meter in meters]
-    seen = _measured(totals[0], cutting)
-    labelled = dict(
-        zip(plugs, zip(meters[len(inputs) :], totals[len(inputs) :], strict=True), strict=True)
-    )
-    if inputs[1:] and np.isin(seen, _measured(totals[1], cutting)).sum() < 0.9 * len(seen):
+    totals = {name: meter.totals() for name, meter in meters.items()}
+    recorded, seen = totals[names.AGGREGATE].blocks, _measured(totals[names.AGGREGATE], cutting)
+    if names.REACTIVE in totals and (
+        np.isin(seen, _measured(totals[names.REACTIVE], cutting)).sum() < 0.9 * len(seen)
+    ):
         inputs, sums = inputs[:1], sums[:1]  # it has a column for reactive power, but little in it
     means, squares = sums[:, 1:].T / np.maximum(sums[:, 0], 1)
 
     about: dict[str, Any] = whole.about | {
         "own_period_s": own_s,
-        "span_ns": (totals[0].blocks[[0, -1]] * block_ns).tolist() if len(totals[0].blocks) else [],
-        "meters": [meter.name for meter in meters],
+        "span_ns": (recorded[[0, -1]] * block_ns).tolist() if len(recorded) else [],
+        "meters": list(meters),
         "counts": [[meter, rule, count] for (meter, rule), count in sorted(removed.items())],
         "means": means.tolist(),
         "spreads": np.sqrt(np.maximum(squares - means**2, 1)).tolist(),
         "appliances": {},
     }
     columns = []
-    for appliance, (meter, found) in labelled.items():
-        too_slow = block_ns < FINEST * meter.usual_ns
-        labels, plug = _labels(found, seen[:0] if too_slow else seen, cutting), meter.name
+    for appliance, plug in plugs.items():
+        found, step_ns = totals[plug], meters[plug].usual_ns
+        too_slow = block_ns < FINEST * step_ns
+        labels = _labels(found, seen[:0] if too_slow else seen, cutting)
         example = _example(Cache(readings, [inputs[0], plug]), labels, rates[0], cutting, cleaning)
         about["appliances"][appliance] = _described(labels, found) | {
             "example": example,
-            "too_slow_s": meter.usual_ns / 1e9 if too_slow else None,
+            "too_slow_s": step_ns / 1e9 if too_slow else None,
         }
         key = zlib.crc32(f"{names.house_key(about['house'])} {names.key(appliance)}".encode())
         labels["turn"] = labels.sample(frac=1, random_state=key).groupby("on").cumcount()

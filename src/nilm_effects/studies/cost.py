@@ -5,6 +5,7 @@ from typing import NamedTuple
 from nilm_effects.config import Households, Requirements
 from nilm_effects.models import BLOCK_MODELS, block_recipes
 from nilm_effects.models.block_recipes import BlockFit
+from nilm_effects.models.recipes import Fit, recipe_for
 from nilm_effects.names import counted
 from nilm_effects.progress import duration
 from nilm_effects.studies import trials
@@ -75,5 +76,6 @@ def of_households(study: Households, periods_s: list[float], span_s: float | Non
     if study.start and study.end:
         span_s = (study.end - study.start).total_seconds()
     rows = sum((span_s or YEAR_S) / period_s for period_s in periods_s) * study.train_share
-    windows = fits * rows * (1 - study.validation_share) * (training.epochs or 200)
+    fit = Fit(study.models[0], 0, training, threshold_w=0)  # any model is given as many windows
+    windows = fits * recipe_for(fit, round(rows * (1 - study.validation_share))).windows
     return Cost(fits * len(periods_s), windows / WINDOWS_A_SECOND[training.recipe])

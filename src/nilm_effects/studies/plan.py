@@ -143,11 +143,16 @@ class Houses:
                 raise UserError(f"thresholds_w: no house meters '{appliance}'. {choices}")
 
 
+def _spelt_alike(appliances: Iterable[str]) -> list[str]:
+    """Each as the study first spells it."""
+    spellings: dict[str, str] = {}
+    return [spellings.setdefault(names.key(appliance), appliance) for appliance in appliances]
+
+
 def _jobs(study: Households, houses: Houses) -> tuple[list[Job], cost.Cost]:
     jobs, dataset = [], houses.dataset
-    spellings: dict[str, str] = {}
-    for case in study.cases:
-        appliance = spellings.setdefault(names.key(case.appliance), case.appliance)
+    appliances = _spelt_alike(case.appliance for case in study.cases)
+    for case, appliance in zip(study.cases, appliances, strict=True):
         found = houses.of(case.appliance, study.houses_of(case))
         jobs += [Job(house, appliance, period_s) for period_s in case.periods for house in found]
     jobs = list(dict.fromkeys(jobs))
@@ -160,8 +165,7 @@ def _jobs(study: Households, houses: Houses) -> tuple[list[Job], cost.Cost]:
 
 
 def _sweeps(study: Requirements, houses: Houses) -> tuple[Sweeps, cost.Cost]:
-    appliances = {names.key(appliance): appliance for appliance in reversed(study.appliances)}
-    found = {a: houses.of(a, study.houses) for a in study.appliances if a in appliances.values()}
+    found = {a: houses.of(a, study.houses) for a in _spelt_alike(study.appliances)}
     if all(len(named) < 2 for named in found.values()):
         raise UserError(
             f"{houses.where}: a model is tested on houses that it never saw, so an appliance must "
