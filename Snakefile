@@ -20,6 +20,7 @@ rule all:
             [SCORES, *rules.describe.output, *rules.select.output, *rules.regress.output],
             study=wiring.regressed,
         ),
+        expand(rules.collect.output, study=wiring.trained),
         expand([*rules.gather.output, *rules.answer.output], study=wiring.swept),
         expand(rules.provenance.output, study=wiring.studies),
     message:

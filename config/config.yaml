@@ -33,7 +33,7 @@ studies:
     terms: [occupants, bedrooms, appliances_owned]
     cases:
       - {appliance: dishwasher, periods: [120]}
-    training: {epochs: 4}
+    training: {epochs: 4, fcn_epochs: 30}
 
   # The requirements study in a minute or two, on simulated homes.
   demo_requirements:
@@ -60,7 +60,7 @@ studies:
       - {appliance: washing_machine, periods: [60, 300]}
       - {appliance: dishwasher, periods: [60, 300]}
       - {appliance: microwave, periods: [30, 60]}
-    models: [dae, s2p, s2s]
+    models: [dae, s2p, s2s, fcn] # the paper selects among its three, and fcn stands beside that
     compare_with_paper: true
 
   # The same with every house that meters the appliance: 19 for the washing machine. Add it to `run`.

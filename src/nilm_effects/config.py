@@ -13,6 +13,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    JsonValue,
     StringConstraints,
     ValidationError,
     model_validator,
@@ -110,6 +111,19 @@ def _not_boolean(value: object) -> object:
     return value
 
 
+def _has_a_centre(window: int) -> int:
+    if window % 2 == 0:
+        raise ValueError(f"`window` must be odd, to have a centre. Use {window + 1}.")
+    return window
+
+
+def _import_path(path: str) -> str:
+    parts = re.split("[.:]", path)
+    if len(parts) < 2 or not all(part.isidentifier() for part in parts):
+        raise ValueError(f"'{path}' is not an import path. Write it as my_module.my_name.")
+    return path
+
+
 T = TypeVar("T")
 Listed = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_once_each)]
 Several = Annotated[
@@ -134,6 +148,9 @@ Effects = dict[
 ]
 Target = Annotated[float, BeforeValidator(_not_boolean), Field(gt=-100), AfterValidator(_an_effect)]
 BlockModel = Annotated[str, _one_of(list(BLOCK_MODELS), "model")]
+ModelName = Annotated[Label, AfterValidator(str.lower)]
+Window = Annotated[Whole, Field(ge=3, le=1023), AfterValidator(_has_a_centre)]
+ImportPath = Annotated[str, AfterValidator(_import_path)]
 DateOrder = Literal["day_first", "month_first", "year_first"]
 
 
@@ -224,6 +241,7 @@ class Span(Strict):
 class Split(Span):
     """Data rule 7."""
 
+    split: Literal["time", "unseen_house"] = "time"
     train_share: Share = 0.67
     validation_share: Share = 0.15
 
@@ -239,7 +257,7 @@ class Trains(Strict):
     def threshold_w(self, appliance: str) -> float:
         """The power above which an appliance is on. A second one of a kind goes by the first."""
         known = THRESHOLDS_W | self.thresholds_w
-        kind = re.sub(r"_\d+$", "", appliance)
+        kind = names.kind_of(appliance)
         found = names.find_meter(appliance, known) or names.find_meter(kind, known)
         return known[found or "default"]
 
@@ -247,13 +265,35 @@ class Trains(Strict):
 class Training(Strict):
     recipe: Literal["fast", "paper"] = "fast"
     epochs: Positive | None = None
-    window: Whole = Field(default=99, ge=3, le=1023)
+    fcn_epochs: Positive | None = None
+    window: Window = 99
+
+    def of(self, model: str) -> "Training":
+        """Only what bears on this model."""
+        if model == "fcn":
+            return Training(epochs=self.fcn_epochs or self.epochs)
+        return self.model_copy(update={"fcn_epochs": None})
+
+
+class Plugin(Strict):
+    """A user's own model."""
+
+    keras: ImportPath | None = None
+    nilmtk: ImportPath | None = None
+    python: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
+    params: dict[str, JsonValue] = {}
 
     @model_validator(mode="after")
-    def _has_a_centre(self) -> Self:
-        if self.window % 2 == 0:
-            raise ValueError(f"`window` must be odd, to have a centre. Use {self.window + 1}.")
+    def _is_one_kind(self) -> Self:
+        if bool(self.keras) == bool(self.nilmtk):
+            raise ValueError("give an import path as either `keras` or `nilmtk`.")
+        if self.keras and self.python:
+            raise ValueError("a `keras` model is trained in our own interpreter. Remove `python`.")
         return self
+
+    @property
+    def path(self) -> str:
+        return self.keras or self.nilmtk or ""
 
 
 class Method(Strict):
@@ -262,6 +302,7 @@ class Method(Strict):
     response: Annotated[str, AfterValidator(lambda s: names.snake(s.replace("/", " over ")))] = (
         "mae"
     )
+    beside: Listed[Annotated[str, AfterValidator(names.fold)]] = ["fcn"]
     squared: Annotated[list[str], BeforeValidator(_all_or_listed)] = []
     target_pct: Annotated[dict[str, Target], BeforeValidator(_by_term)] = {}
     ks_alpha: Share = 0.10
@@ -286,14 +327,14 @@ class Households(Trains, Split):
     kind: Literal["households"]
     terms: Chosen = None
     cases: list[Case] = Field(min_length=1)
-    models: Several[Annotated[str, _one_of(list(NETWORKS), "model")]] = list(NETWORKS)
+    models: Several[ModelName] = ["dae", "s2p", "s2s", "fcn"]
     training: Training = Training()
     analysis: Method = Method()
     compare_with_paper: bool = False
 
     @model_validator(mode="after")
     def _window_fits(self) -> Self:
-        for model in self.models:
+        for model in filter(NETWORKS.get, self.models):
             if self.training.window < (least := NETWORKS[model].least_window):
                 raise ValueError(f"{model} needs a `training.window` of {least} or more.")
         return self
@@ -388,6 +429,7 @@ Study = Annotated[Published | Households | Requirements, Field(discriminator="ki
 class Config(Strict):
     run: Several[str]
     datasets: dict[Label, Dataset] = {}
+    models: dict[ModelName, Plugin] = {}
     studies: dict[Label, Study]
 
     @model_validator(mode="after")
@@ -401,6 +443,15 @@ class Config(Strict):
                     f"studies.{name}.dataset: there is no data set '{study.dataset}'. "
                     + suggest(study.dataset, self.datasets)
                 )
+            known = [*NETWORKS, *self.models]
+            for model in study.models if isinstance(study, Households) else ():
+                if model not in known:
+                    raise ValueError(
+                        f"studies.{name}.models: there is no model '{model}'. "
+                        + suggest(model, known)
+                    )
+        if ours := self.models.keys() & NETWORKS.keys():
+            raise ValueError(f"models: '{min(ours)}' is one of ours. Give yours another name.")
         return self
 
 

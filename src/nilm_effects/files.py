@@ -1,28 +1,62 @@
 """Where the shipped files are, and how files are written."""
 
+import errno
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from nilm_effects.errors import UserError
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the Snakefile, the config and the published tables inside the package.
 SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
 PUBLISHED = SHIPPED / "data" / "published"
+SCRATCH = ".unfinished"
 
 
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
-    """A scratch path that becomes `path` once the block has succeeded."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    """A scratch path that becomes the file or folder `path` once the block has succeeded."""
+    scratch = path.with_name(f"{SCRATCH}.{os.getpid()}.{path.name}")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
+        for written in (scratch, *scratch.rglob("*")):  # or a power cut could leave it empty
+            descriptor = os.open(written, os.O_RDONLY)
+            os.fsync(descriptor)
+            os.close(descriptor)
+        if scratch.is_dir():
+            remove(path)
         scratch.replace(path)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise UserError(
+            f"{path}: the disk is full. Free some space and give the same command again; all "
+            "that was finished is kept."
+        ) from None
     finally:
-        scratch.unlink(missing_ok=True)
+        remove(scratch)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    elif path.exists():
+        path.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
     with whole(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def link(source: Path, target: Path) -> None:
+    """A second name for a file, or a copy on a disk that has no such thing."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        target.hardlink_to(source)
+    except OSError:
+        shutil.copyfile(source, target)

@@ -1,5 +1,6 @@
 """How names of meters, columns and houses are compared and spelt (data rule 9)."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -45,6 +46,11 @@ def meter_name(name: str) -> str:
     return f"{_SPELLINGS[kind]}_{number}" if number else _SPELLINGS[kind]
 
 
+def kind_of(meter: str) -> str:
+    """`kettle_2` is a `kettle`."""
+    return re.sub(r"_\d+$", "", meter)
+
+
 def meter_key(name: str) -> str:
     return key(meter_name(name))
 
@@ -67,6 +73,15 @@ def house_key(house: str) -> str:
 def natural(name: str) -> list[str]:
     """A sort key that puts 2 before 10."""
     return [part.zfill(30) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
+
+
+def slug(name: str | float) -> str:
+    """Any name as one safe part of a path. Different names stay different."""
+    text = name if isinstance(name, str) else f"{name:.12g}"
+    if re.fullmatch(r"[a-z0-9][a-z0-9_.]{0,60}", text):
+        return text
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+    return f"{re.sub('[^A-Za-z0-9]', '', text)[:40] or 'x'}-{digest}"
 
 
 def counted(count: int, noun: str) -> str:

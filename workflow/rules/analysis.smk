@@ -15,7 +15,7 @@ rule describe:
     message:
         "Describing the houses of {wildcards.study}"
     shell:
-        "{STAGE} describe {params.settings:q} --log {log} --timing {output.timing}"
+        "{STAGE} describe <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --scores {input.scores} --houses {output.houses} --homes {output.homes}"
 
 
@@ -33,7 +33,7 @@ rule select:
     message:
         "Selecting models for {wildcards.study}"
     shell:
-        "{STAGE} select {params.settings:q} --log {log} --timing {output.timing}"
+        "{STAGE} select <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --scores {input.scores} --selection {output.selection}"
 
 
@@ -54,5 +54,5 @@ rule regress:
     message:
         "Regressing {wildcards.study}"
     shell:
-        "{STAGE} regress {params.settings:q} --log {log} --timing {output.timing}"
+        "{STAGE} regress <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --scores {input.scores} --homes {input.homes} --selection {input.selection}"

@@ -3,7 +3,7 @@ import sys
 
 from nilm_effects.errors import UserError
 from nilm_effects.studies.plan import make_plan
-from nilm_effects.studies.wiring import Wiring
+from nilm_effects.studies.wiring import SERIES, Wiring
 
 STAGE = f"{shlex.quote(sys.executable)} -m nilm_effects.studies"
 
@@ -24,6 +24,7 @@ wildcard_constraints:
     dataset="[^/]+",
     house="[^/]+",
     appliance="[^/]+",
+    what="[^/]+",
     period="[^/]+",
     key="[0-9a-f]+",
     model="[^/]+",

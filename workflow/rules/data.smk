@@ -11,7 +11,7 @@ rule load:
     message:
         "Reading house {wildcards.house} of {wildcards.dataset}"
     shell:
-        "{STAGE} load {params.settings:q} --log {log} --timing {output.timing}"
+        "{STAGE} load <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --readings {output.readings}"
 
 
@@ -19,7 +19,7 @@ rule resample:
     input:
         readings=rules.load.output.readings,
     output:
-        series="results/_cache/data/{dataset}/{house}/{period}/series.parquet",
+        series=SERIES,
         timing="results/_cache/data/{dataset}/{house}/{period}/resample.json",
     log:
         "results/_logs/resample/{dataset}/{house}/{period}.log",
@@ -29,7 +29,7 @@ rule resample:
     message:
         "Resampling house {wildcards.house} of {wildcards.dataset} to {wildcards.period} s"
     shell:
-        "{STAGE} resample {params.settings:q} --log {log} --timing {output.timing}"
+        "{STAGE} resample <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --readings {input.readings} --series {output.series}"
 
 
@@ -46,5 +46,5 @@ rule check:
     message:
         "Checking the data of {wildcards.study}"
     shell:
-        "{STAGE} check {params.settings:q} --log {log} --timing {output.timing}"
+        "{STAGE} check <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --series {input.series}"

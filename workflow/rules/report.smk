@@ -2,12 +2,13 @@ def analysis_times(w):
     steps = [rules.score, rules.describe, rules.select, rules.regress]
     if w.study in wiring.swept:
         steps = [rules.gather, rules.answer]
-    return [step.output.timing for step in [rules.check] * (w.study in wiring.trained) + steps]
+    if w.study in wiring.trained:
+        steps = [rules.check, rules.collect, *steps]
+    return [step.output.timing for step in steps]
 
 
 rule provenance:
     input:
-        predictions=each_job(rules.train.output.predictions),
         jobs=each_job(
             rules.load.output.timing, rules.resample.output.timing, rules.train.output.timing
         ),
@@ -26,7 +27,7 @@ rule provenance:
     message:
         "Recording how {wildcards.study} was made"
     shell:
-        "{STAGE} provenance {params.settings:q} --log {log} --predictions {input.predictions}"
+        "{STAGE} provenance <<< {params.settings:q} --log {log}"
         " --folders {input.folders} --sweeps {input.sweeps}"
         " --times {input.jobs} {input.houses} {input.parts} {input.analysis}"
         " --provenance {output.provenance} --timings {output.timings}"
@@ -38,17 +39,12 @@ rule report:
             [*rules.regress.input, *rules.select.output, *rules.regress.output],
             study=wiring.regressed,
         ),
-        expand(rules.score.output.left_out, study=wiring.trained),
+        expand([*rules.score.input, rules.score.output.left_out], study=wiring.trained),
         expand([*rules.gather.output, *rules.answer.output], study=wiring.swept),
         folders=[
             path
             for study in wiring.swept
             for path in wiring.of_houses(rules.blocks.output.folder, study)
-        ],
-        predictions=[
-            path
-            for study in wiring.trained
-            for path in wiring.paths(rules.train.output.predictions, study)
         ],
     output:
         page="results/report.html",
@@ -59,12 +55,12 @@ rule report:
     message:
         "Writing the report"
     shell:
-        "{STAGE} report {params.settings:q} --log {log}"
-        " --predictions {input.predictions} --folders {input.folders} --page {output.page}"
+        "{STAGE} report <<< {params.settings:q} --log {log}"
+        " --folders {input.folders} --page {output.page}"
 
 
 for study, cost in plan.costs.items():
-    fits = wiring.paths(rules.train.output.predictions, study)
+    fits = wiring.paths(rules.train.output.folder, study)
     fits += wiring.of_sweeps(rules.sweep.output.scores, study)
     if not all(map(os.path.exists, fits)):
         print(f"The study '{study}' has {cost}.", file=sys.stderr)

@@ -12,7 +12,7 @@ rule blocks:
     message:
         "Cutting house {wildcards.house} of {wildcards.study} into blocks"
     shell:
-        "{STAGE} blocks {params.settings:q} --log {log} --timing {output.timing}"
+        "{STAGE} blocks <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --readings {input.readings} --folder {output.folder}"
 
 
@@ -30,7 +30,7 @@ rule gather:
     message:
         "Checking the blocks of {wildcards.study}"
     shell:
-        "{STAGE} gather {params.settings:q} --log {log} --timing {output.timing}"
+        "{STAGE} gather <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --folders {input.folders} --blocks {output.blocks}"
 
 
@@ -49,7 +49,7 @@ rule sweep:
     message:
         "Sweeping {wildcards.study}: {wildcards.appliance}, {wildcards.model}, part {wildcards.part}"
     shell:
-        "{STAGE} sweep {params.settings:q} --log {log} --timing {output.timing}"
+        "{STAGE} sweep <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --threads {threads} --store results/_cache/fits"
         " --folders {input.folders} --scores {output.scores}"
 
@@ -70,5 +70,5 @@ rule answer:
     message:
         "Drawing the curves of {wildcards.study}"
     shell:
-        "{STAGE} answer {params.settings:q} --log {log} --timing {output.timing}"
+        "{STAGE} answer <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --sweeps {input.sweeps} --blocks {input.blocks}"

@@ -1,31 +1,48 @@
 # `ancient` holds training back until the study's data has passed, without rerunning it whenever
 # the check reruns. But Snakemake then overlooks every change to this job and those after it, except
-# a missing file. So the outputs are named by a key of all that decides them, and `score` depends on
-# the check itself.
+# a missing file. So the outputs are named by a key of all that decides them, and `collect` depends
+# on the check itself.
 rule train:
     input:
-        series=lambda w: wiring.path(rules.resample.output.series, w.study, wiring.job(w)),
+        series=lambda w: wiring.training(w).series,
         check=ancient(str(rules.check.output.timing)),  # a copy, as `ancient` marks its argument
     output:
-        predictions="results/{study}/jobs/{house}/{appliance}/{period}/{key}.parquet",
-        timing="results/{study}/jobs/{house}/{appliance}/{period}/{key}.json",
+        folder=directory("results/{study}/jobs/{house}/{what}/{period}/{key}"),
+        timing="results/{study}/jobs/{house}/{what}/{period}/{key}.json",
     log:
-        "results/_logs/train/{study}/{house}/{appliance}/{period}/{key}.log",
-    threads: 4  # or every core, where there are fewer
+        "results/_logs/train/{study}/{house}/{what}/{period}/{key}.log",
+    threads: 1  # two such jobs get more out of two cores than one job with two threads
     params:
         settings=wiring.train,
     message:
-        "Training {wildcards.study}: house {wildcards.house}, {wildcards.appliance} at {wildcards.period} s"
+        "Training {wildcards.study}: house {wildcards.house}, {wildcards.what} at {wildcards.period} s"
     shell:
-        "{STAGE} train {params.settings:q} --log {log} --timing {output.timing}"
-        " --threads {threads} --store results/_cache/fits"
-        " --series {input.series} --predictions {output.predictions}"
+        "{STAGE} train <<< {params.settings:q} --log {log} --timing {output.timing}"
+        " --threads {threads} --store results/_cache/fits --folder {output.folder}"
+
+
+rule collect:
+    input:
+        folders=each_job(rules.train.output.folder),
+        check=rules.check.output.timing,
+    output:
+        predictions=directory("results/{study}/predictions"),
+        models=directory("results/{study}/models"),
+        timing="results/{study}/jobs/collect.json",
+    log:
+        "results/_logs/collect/{study}.log",
+    params:
+        settings=wiring.collect,
+    message:
+        "Collecting the predictions and models of {wildcards.study}"
+    shell:
+        "{STAGE} collect <<< {params.settings:q} --log {log} --timing {output.timing}"
+        " --folders {input.folders} --predictions {output.predictions} --models {output.models}"
 
 
 rule score:
     input:
-        predictions=each_job(rules.train.output.predictions),
-        check=rules.check.output.timing,
+        predictions=rules.collect.output.predictions,
     output:
         scores="results/{study}/scores.csv",
         left_out="results/{study}/left_out.csv",
@@ -39,7 +56,7 @@ rule score:
     message:
         "Scoring {wildcards.study}"
     shell:
-        "{STAGE} score {params.settings:q} --log {log} --timing {output.timing}"
+        "{STAGE} score <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --predictions {input.predictions} --scores {output.scores} --left_out {output.left_out}"
 
 
@@ -56,5 +73,5 @@ rule published:
     message:
         "Reading the paper's scores"
     shell:
-        "{STAGE} published {params.settings:q} --log {log} --timing {output.timing}"
+        "{STAGE} published <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --scores {output.scores}"

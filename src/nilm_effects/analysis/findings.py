@@ -9,6 +9,7 @@ from nilm_effects import names
 from nilm_effects.analysis import planning
 from nilm_effects.analysis.robust import ALPHA, Slopes, holm, slopes
 from nilm_effects.analysis.samples import MODEL, Sample
+from nilm_effects.analysis.scores import CASE
 from nilm_effects.analysis.terms import column_of, invert, standardised
 from nilm_effects.analysis.transform import percent
 from nilm_effects.config import Method
@@ -22,7 +23,7 @@ PERCENTS = {
 FINDINGS = (
     "term effect_pct low_pct high_pct p p_adjusted supported p_study verdict "
     "effect_use_fixed_pct low_use_fixed_pct high_use_fixed_pct p_use_fixed use_fixed "
-    "houses_use_fixed reference houses freedom note case_note"
+    "houses_use_fixed other_model holds reference houses freedom note case_note"
 ).split()
 PLANNING = "term houses detectable_pct target_pct houses_needed".split()
 NUMBERS = [
@@ -42,6 +43,7 @@ def find(samples: list[Sample], method: Method) -> dict[str, pd.DataFrame]:
     table["p_study"] = holm(table.p.to_numpy())
     table["supported"] = table.p_adjusted < ALPHA
     table["verdict"], table["use_fixed"] = _verdicts(table), _with_use_fixed(table)
+    table[["other_model", "holds"]] = _under_the_other(table)
 
     alpha = ALPHA / max(table.p.count(), 1)  # what the smallest p of the study must be below
     table["detectable"] = planning.detectable(table, table.houses.to_numpy(), alpha)
@@ -179,3 +181,19 @@ def _with_use_fixed(table: pd.DataFrame) -> np.ndarray:
         "reverses": clear,
     }
     return np.select(list(verdicts.values()), list(verdicts), "vanishes")
+
+
+def _under_the_other(table: pd.DataFrame) -> pd.DataFrame:
+    """Whether a supported effect holds under the first other model that its case analyses.
+
+    It fails only if the other's interval leaves it out.
+    """
+    pairs = table.reset_index().merge(table, on=[*CASE, "term"], suffixes=("", "_other"))
+    pairs = pairs[(pairs.model != pairs.model_other) & pairs.model_other.notna() & pairs.supported]
+    pairs = pairs.drop_duplicates("index").set_index("index")
+    verdicts = {
+        "holds": (pairs.p_other < ALPHA) & (pairs.effect * pairs.effect_other > 0),
+        "fails": (pairs.effect < pairs.low_other) | (pairs.effect > pairs.high_other),
+    }
+    pairs["holds"] = np.select(list(verdicts.values()), list(verdicts), "unclear")
+    return pairs[["model_other", "holds"]].reindex(table.index)

@@ -12,7 +12,7 @@ from nilm_effects import names
 from nilm_effects.analysis import fragility, stepwise, transform
 from nilm_effects.analysis.samples import MODEL, Sample
 from nilm_effects.analysis.scores import CASE, cases
-from nilm_effects.analysis.selection import ks_tests
+from nilm_effects.analysis.selection import competing, ks_tests
 from nilm_effects.analysis.terms import INTERCEPT
 from nilm_effects.config import Method
 
@@ -31,9 +31,9 @@ Rows = dict[str, list[dict[str, Any]]]  # by table
 
 def regress(scores: pd.DataFrame, samples: list[Sample], method: Method) -> dict[str, pd.DataFrame]:
     """The tables in `COLUMNS`, and `summary`."""
-    mae_of = {tuple(case.values()): mae for case, mae in cases(scores)}
+    mae_of = {tuple(case.values()): competing(mae, method) for case, mae in cases(scores)}
     rows: Rows = {name: [] for name in COLUMNS}
-    for sample in samples:
+    for sample in (sample for sample in samples if not sample.is_beside):
         mae = mae_of[tuple(sample.about[name] for name in CASE)]
         notes = list(sample.notes)
         if len(partial := mae.index[mae.isna().any(axis=1)]):

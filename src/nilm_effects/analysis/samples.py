@@ -1,4 +1,4 @@
-"""What every regression starts from: one score for each house, from the case's selected model."""
+"""What every regression starts from: one score for each house, from a model that is analysed."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -23,6 +23,7 @@ class Sample:
     use: pd.DataFrame  # the `USE` columns by house; NaN where unknown
     notes: list[str]  # each house that is left out, and why
     design_of: Callable[[tuple[str, ...]], Design]
+    is_beside: bool = False  # the selected model
     cut_by_score: bool = False  # whether a house is left out for the score that it has
 
     @property
@@ -56,7 +57,7 @@ class Sample:
 def samples(
     scores: pd.DataFrame, selection: pd.DataFrame, homes: pd.DataFrame, method: Method
 ) -> Iterator[Sample]:
-    """One for each case in `selection`, in its order. A house of `homes` may have no score."""
+    """Each case's selected model, then any beside it. A house of `homes` may have no score."""
     everyone = homes.index
     chosen = selection[selection.selected].set_index(CASE).model.to_dict()
     means = scores.groupby([*CASE, "model", "house"])[["value", *USE]].mean()
@@ -78,10 +79,11 @@ def samples(
             if len(houses)
         ]
 
-    for case in selection[CASE].drop_duplicates().itertuples(index=False, name=None):
-        model = chosen.get(case)
-        rows = by_model.get((*case, model), means[:0]).droplevel([*CASE, "model"])
-        houses, notes = described(tuple(everyone[everyone.isin(rows.index[rows.value.notna()])]))
-        about = dict(zip(MODEL, (*case, model, method.response), strict=True))
-        rows = rows.loc[houses]
-        yield Sample(about, rows.value, rows[USE], notes if model else [], design_of)
+    for case, listed in selection.groupby(CASE, sort=False):
+        for model in [chosen.get(case), *listed.model[listed.analysed & ~listed.selected]]:
+            rows = by_model.get((*case, model), means[:0]).droplevel([*CASE, "model"])
+            scored = everyone[everyone.isin(rows.index[rows.value.notna()])]
+            houses, notes = described(tuple(scored))
+            about = dict(zip(MODEL, (*case, model, method.response), strict=True))
+            rows, is_beside = rows.loc[houses], model != chosen.get(case)
+            yield Sample(about, rows.value, rows[USE], notes if model else [], design_of, is_beside)

@@ -9,17 +9,26 @@ from scipy import stats
 from nilm_effects.analysis.scores import CASE, cases
 from nilm_effects.config import Method
 
-COLUMNS = [*CASE, "model", "wins", "median", "mean", "selected", "houses", "mean_counts"]
+COLUMNS = [*CASE, "model", "wins", "median", "mean", "selected", "houses", "mean_counts", "analysed"]
 
 
 def select(scores: pd.DataFrame, method: Method) -> pd.DataFrame:
     """`selection.csv`. Models are compared on the houses that all of them have a score for."""
-    rows = [
-        case | row
-        for case, mae in cases(scores)
-        for row in _indicators(mae.dropna(), method).reset_index().to_dict("records")
-    ]
+    rows = []
+    for case, mae in cases(scores):
+        table = _indicators(competing(mae, method).dropna(), method)
+        for model, values in mae.drop(columns=table.index).items():
+            beside = {"median": values.median(), "mean": values.mean(), "houses": values.count()}
+            table = pd.concat([table, pd.DataFrame(beside | {"selected": False}, [model])])
+        table["analysed"] = table.selected | table.wins.isna()
+        rows += [case | row for row in table.reset_index(names="model").to_dict("records")]
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def competing(mae: pd.DataFrame, method: Method) -> pd.DataFrame:
+    """Without the models that are analysed beside the selection, unless there are no others."""
+    others = mae.drop(columns=method.beside, errors="ignore")
+    return others if len(others.columns) else mae
 
 
 def ks_tests(mae: pd.DataFrame) -> dict[str, float]:

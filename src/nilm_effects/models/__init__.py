@@ -4,24 +4,39 @@ from typing import Literal, NamedTuple
 
 
 class Network(NamedTuple):
-    """What the training loop must know of a network; its layers are in the module of its name."""
+    """What training must know of a network; its layers are in the module of its name."""
 
-    predicts_centre: bool  # or else the whole window
-    overlaps: bool  # whether windows overlap at test time
-    least_window: int
+    predicts: Literal["centre", "last", "window", "sequence"]  # a sequence has no windows
+    steps: int  # of the fast recipe
+    least_window: int = 3
+    run: int = 1  # the neighbouring windows that its layers take at once
+    overlaps: bool = True  # whether windows overlap at test time
+    gated: bool = False  # whether it gives the log-odds of being on, and then the power
+
+    @property
+    def trainer(self) -> str:
+        """The module with its `train` and `Predictor`."""
+        return "sequences" if self.predicts == "sequence" else "training"
 
 
+# With the default window, a run of 59 or 63 is 128 positions to transform.
 NETWORKS = {
-    "dae": Network(predicts_centre=False, overlaps=False, least_window=3),
-    "s2p": Network(predicts_centre=True, overlaps=True, least_window=31),
-    "s2s": Network(predicts_centre=False, overlaps=True, least_window=77),
+    "dae": Network("window", 8000, overlaps=False),
+    "s2p": Network("centre", 1000, least_window=31, run=59),
+    "s2s": Network("window", 8000, least_window=77),
+    "fcn": Network("sequence", 5000),
+    "sgn": Network("centre", 1000, least_window=35, run=63, gated=True),
+    "window_gru": Network("last", 1500),
 }
+PLUGGED_IN = Network("window", 8000)  # a user's Keras model, until it is built and seen
+# `fcn` learns together those of these that a house meters, and any other appliance alone.
+LEARNT_TOGETHER = "dishwasher kettle microwave tumble_dryer washer_dryer washing_machine".split()
 
 
 class BlockModel(NamedTuple):
     """A model of a requirements study."""
 
-    module: str  # here; a network has `layers` in it
+    module: str  # here; a network has `block_layers` in it
     sees: Literal["features", "standardised", "scaled"]  # per house, or by the training houses
     metric: Literal["auroc", "mae_wh"] = "auroc"
 

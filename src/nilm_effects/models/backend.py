@@ -4,8 +4,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+from nilm_effects.errors import UserError
 
 
 @cache
@@ -14,9 +17,18 @@ def start(threads: int) -> dict[str, Any]:
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    os.environ.setdefault("XLA_PYTHON_CLIENT_MEM_FRACTION", "0.5")
+    os.environ.setdefault("XLA_FLAGS", "--xla_gpu_deterministic_ops=true")
     # TensorFlow leaves oneDNN off on some processors where it is much the faster.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-    os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = str(threads)
+    for pool in ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "PJRT_NPROC"):
+        os.environ[pool] = str(threads)
+    if (name := os.environ["KERAS_BACKEND"]) not in ("tensorflow", "jax") or not find_spec(name):
+        raise UserError(
+            f"KERAS_BACKEND is '{name}', which is not supported or not installed. Unset it to use "
+            "TensorFlow, or install the `jax` extra and set it to jax."
+        )
     with _quiet_unless(os.environ["TF_CPP_MIN_LOG_LEVEL"] != "3"):
         import keras
 

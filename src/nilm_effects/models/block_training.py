@@ -9,12 +9,13 @@ from scipy.special import expit
 
 from nilm_effects.models import BLOCK_MODELS, losses
 from nilm_effects.models.block_recipes import BlockFit, recipe_for
-from nilm_effects.models.loop import assemble, optimise, prepare, require_finite
+from nilm_effects.models.loop import adam, assemble, for_prediction, optimise, require_finite
 from nilm_effects.models.recipes import Recipe
+from nilm_effects.models.steps import Stepper
 from nilm_effects.signals.blocks import Blocks
 
 PREDICTION_BATCH = 256
-_last: dict[str, keras.Model] = {}  # the compiled model, by all that its graph depends on
+_last: dict[str, Stepper] = {}  # the compiled model, by all that its graph depends on
 
 
 def train(
@@ -43,8 +44,8 @@ def train(
     targets = np.c_[np.concatenate([blocks.on for blocks in houses]), energy_wh / unit_wh]
     views = np.concatenate([inputs(blocks) for blocks in houses])
     log_odds = float(np.mean([np.log(b.counts[1] / b.counts[0]) for b in houses]))
-    model = _started(fit, views.shape[1:], recipe)
-    optimise(model, _batches(views, targets.astype("float32"), recipe, fit.seed), recipe, label)
+    stepper = _started(fit, views.shape[1:], recipe)
+    optimise(stepper, _batches(views, targets.astype("float32"), recipe, fit.seed), recipe, label)
 
     def predict(blocks: Blocks) -> np.ndarray:
         """Valid until the next network is trained."""
@@ -52,7 +53,7 @@ def train(
         for first in range(0, len(blocks.rows), PREDICTION_BATCH):
             # The last batch is filled up, since a new shape would be compiled anew.
             rows = np.arange(first, first + PREDICTION_BATCH) % len(blocks.rows)
-            outputs.append(model.predict_on_batch(inputs(blocks[rows])))
+            outputs.append(stepper.model.predict_on_batch(inputs(blocks[rows])))
         said = np.concatenate(outputs)[: len(blocks.rows)]
         require_finite(said.sum(), label, recipe.steps)
         if kind.metric == "auroc":
@@ -83,22 +84,21 @@ def _batches(
 def build(fit: BlockFit, shape: tuple[int, ...]) -> keras.Model:
     keras.utils.set_random_seed(fit.seed)
     module = import_module(f"nilm_effects.models.{BLOCK_MODELS[fit.model].module}")
-    return assemble(module.layers(fit, shape[0]), *shape)
+    return assemble(module.block_layers(fit, shape[0]), *shape)
 
 
-def _started(fit: BlockFit, shape: tuple[int, ...], recipe: Recipe) -> keras.Model:
+def _started(fit: BlockFit, shape: tuple[int, ...], recipe: Recipe) -> Stepper:
     """As if it had just been built and compiled, so that no fit depends on the one before."""
-    key, fresh = repr((fit._replace(seed=0), shape, recipe)), build(fit, shape)
+    key, fresh = repr((fit._replace(seed=0), shape)), build(fit, shape)
     if key not in _last:
         _last.clear()
         keras.backend.clear_session()
-        prepare(fresh, recipe, losses.state_and_energy(recipe.name))
-        _last[key] = fresh
-        return fresh
-    model = _last[key]
-    for variable, value in zip(model.variables, fresh.variables, strict=True):
+        loss = losses.state_and_energy(recipe.name)
+        _last[key] = Stepper(for_prediction(fresh), adam(recipe), lambda *xy: xy, loss, "nothing")
+        return _last[key]
+    stepper = _last[key]
+    for variable, value in zip(stepper.model.variables, fresh.variables, strict=True):
         variable.assign(value)
-    for variable in model.optimizer.variables:
-        if variable.name != "learning_rate":
-            variable.assign(keras.ops.zeros_like(variable))
-    return model
+    for variable in stepper.optimizer.variables:
+        variable.assign(keras.ops.zeros_like(variable))
+    return stepper

@@ -39,7 +39,7 @@ class FoldedConv1D(Conv1D):
         return ops.reshape(outputs, (-1, positions * fold, filters))[:, :samples]
 
 
-def layers(fit: BlockFit, samples: int) -> list[Layer]:
+def block_layers(fit: BlockFit, samples: int) -> list[Layer]:
     """Sizes are given for 900 samples, and shrink with a shorter view."""
     depth, found = len(fit.settings) // 3, []
     for n in range(1, depth + 1):

@@ -5,7 +5,7 @@ from keras.layers import Conv1D, Dense, Dropout, Flatten, Layer, MaxPooling1D
 from nilm_effects.models.block_recipes import BlockFit
 
 
-def layers(fit: BlockFit, samples: int) -> list[Layer]:
+def block_layers(fit: BlockFit, samples: int) -> list[Layer]:
     return [
         Conv1D(32, 5, padding="same", activation="relu"),
         MaxPooling1D(2, padding="same"),

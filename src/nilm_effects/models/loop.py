@@ -1,71 +1,114 @@
 """The one training loop, for every network and both recipes."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+import time
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
+from keras import KerasTensor as Tensor
 
 from nilm_effects.errors import UserError
+from nilm_effects.models import archive
 from nilm_effects.models.recipes import Recipe
+from nilm_effects.models.steps import Stepper
 from nilm_effects.progress import Progress
 
 Rank = tuple[bool, float]  # lower is better; the number is the validation error
+LOOK_EVERY = 20  # steps; each look at the loss waits for the device
+CHECKPOINT_EVERY_S = 30
 
 
-def assemble(layers: list[keras.Layer], *shape: int) -> keras.Model:
-    inputs = outputs = keras.Input(shape)
+class Best(NamedTuple):
+    rank: Rank
+    step: int
+    weights: list[np.ndarray]
+
+
+def through(layers: Sequence[Callable[[Tensor], Tensor]], values: Tensor) -> Tensor:
     for layer in layers:
-        outputs = layer(outputs)
-    return keras.Model(inputs, outputs)
+        values = layer(values)
+    return values
 
 
-def prepare(model: keras.Model, recipe: Recipe, loss: object) -> None:
-    if recipe.name == "paper":
-        optimizer = keras.optimizers.Adam(recipe.learning_rate)
-    else:
-        warm_up = recipe.steps // 20 + 1
-        schedule = keras.optimizers.schedules.CosineDecay(
-            recipe.learning_rate / warm_up,
-            max(recipe.steps - warm_up, 1),
-            warmup_target=recipe.learning_rate,
-            warmup_steps=warm_up,
-        )
-        optimizer = keras.optimizers.Adam(schedule, beta_2=0.99, global_clipnorm=1.0)
-    model.compile(optimizer, loss, jit_compile=False)  # XLA is slower for these on a CPU
+def assemble(layers: Sequence[Callable[[Tensor], Tensor]], *shape: int) -> keras.Model:
+    inputs = keras.Input(shape)
+    return keras.Model(inputs, through(layers, inputs))
+
+
+def for_prediction(model: keras.Model) -> keras.Model:
+    # Under TensorFlow on a CPU, XLA's convolutions are the slower. JAX has nothing else.
+    model.compile(optimizer=None, jit_compile=keras.backend.backend() == "jax")
+    return model
+
+
+def adam(recipe: Recipe) -> keras.Optimizer:
+    steadier = {"beta_2": 0.99, "global_clipnorm": 1.0} if recipe.name == "fast" else {}
+    return keras.optimizers.Adam(**steadier)
 
 
 def optimise(
-    model: keras.Model,
-    batches: Iterable[tuple[np.ndarray, np.ndarray]],
+    stepper: Stepper,
+    batches: Iterable[tuple[Any, ...]],
     recipe: Recipe,
     label: str,
     validate: Callable[[], Rank] | None = None,
+    checkpoint: Path | None = None,
 ) -> dict[str, Any]:
-    """Keeps the weights that `validate` ranks best, or else the last. `label` is for messages."""
-    progress = Progress(label)
-    best: tuple[Rank, int, list[np.ndarray]] | None = None
-    for step, (inputs, targets) in enumerate(batches, start=1):
-        require_finite(model.train_on_batch(inputs, targets), label, step)
-        if validate and (step % recipe.steps_per_validation == 0 or step == recipe.steps):
+    """Keeps the weights that `validate` ranks best, or else the last. `label` is for messages.
+
+    A training that goes on from its `checkpoint` ends as an unbroken one does.
+    """
+    done, best = _resume(stepper, checkpoint) if checkpoint and checkpoint.exists() else (0, None)
+    saved = time.monotonic()
+    for step, batch in enumerate(islice(batches, done, None), start=done + 1):
+        loss = stepper(recipe.rate(step), batch)
+        is_last = step == recipe.steps
+        if step == done + 1:  # which was mostly compiling
+            progress = Progress(label)
+        if step % LOOK_EVERY == 0 or is_last:
+            require_finite(float(loss), label, step)
+            progress.reached((step - done) / (recipe.steps - done))
+        if validate and (step % recipe.steps_per_validation == 0 or is_last):
+            stepper.settle()
             rank = validate()
             require_finite(rank[1], label, step)
-            if best is None or rank < best[0]:
-                best = rank, step, model.get_weights()
-        progress.reached(step / recipe.steps)
+            if best is None or rank < best.rank:
+                best = Best(rank, step, stepper.model.get_weights())
+        if checkpoint and time.monotonic() - saved > CHECKPOINT_EVERY_S:
+            _save(stepper, step, best, checkpoint)
+            saved = time.monotonic()
 
-    record = {"recipe": recipe.name, "windows": recipe.windows, "steps": step}
+    stepper.settle()
+    record = {"recipe": recipe.name, "windows": recipe.windows, "steps": recipe.steps}
     if best is None:
         return record
-    (_, error), kept_step, weights = best
-    model.set_weights(weights)
-    return record | {"kept_step": kept_step, "validation_error": error}
+    stepper.model.set_weights(best.weights)
+    return record | {"kept_step": best.step, "validation_error": best.rank[1]}
 
 
 def require_finite(value: float, label: str, step: int) -> None:
     if not np.isfinite(value):
         raise UserError(
-            f"{label}: the training diverged at step {step}, so it has no score. Check that the "
+            f"{label}: the training diverged by step {step}, so it has no score. Check that the "
             "readings are in watts and that `max_power_w` removes impossible ones, or try "
             "other `seeds`."
         )
+
+
+def _save(stepper: Stepper, step: int, best: Best | None, path: Path) -> None:
+    state = [variable.numpy() for variable in stepper.settle()]
+    about = {"step": step, "best": best and best[:2]}
+    archive.write(path, about, state + (best.weights if best else []))
+
+
+def _resume(stepper: Stepper, path: Path) -> tuple[int, Best | None]:
+    (about, arrays), variables = archive.read(path), stepper.settle()
+    for variable, values in zip(variables, arrays, strict=False):
+        variable.assign(values)
+    if not about["best"]:
+        return about["step"], None
+    (missed, error), step = about["best"]
+    return about["step"], Best((missed, error), step, arrays[len(variables) :])

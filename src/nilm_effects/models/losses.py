@@ -1,15 +1,13 @@
 """The recipes' losses, in the scaled units of the outputs. A NaN target counts for nothing."""
 
-from collections.abc import Callable
-
 from keras import KerasTensor as Tensor
 from keras import ops
 
-Loss = Callable[[Tensor, Tensor], Tensor]
+from nilm_effects.models.steps import Loss
 
 
 def squared_error(target: Tensor, output: Tensor) -> Tensor:
-    return _mean_of_known(lambda target, output: ops.square(output - target), target, output)
+    return mean_of_known(lambda target, output: ops.square(output - target), target, output)
 
 
 def error_and_state(threshold: float) -> Loss:
@@ -27,7 +25,24 @@ def error_and_state(threshold: float) -> Loss:
         state = ops.softplus(4 * ops.where(on, -output, ops.minimum(output, 0.25)))
         return ops.abs(error) + 0.02 * ops.square(error) + state
 
-    return lambda target, output: _mean_of_known(each, target, output)
+    return lambda target, output: mean_of_known(each, target, output)
+
+
+def gate_and_power(threshold: float, recipe: str) -> Loss:
+    """For outputs that are the log-odds of being on and the power, along the last axis."""
+
+    def each(target: Tensor, output: Tensor) -> Tensor:
+        logit, power = ops.unstack(output, 2, axis=-1)
+        on = ops.cast(target > threshold, output.dtype)
+        if recipe == "paper":
+            return cross_entropy(on, logit) + ops.square(power * ops.sigmoid(logit) - target)
+        return cross_entropy(on, logit) + on * ops.abs(power - target)
+
+    return lambda target, output: mean_of_known(each, target, output)
+
+
+def cross_entropy(on: Tensor, logit: Tensor) -> Tensor:
+    return ops.softplus(logit) - on * logit
 
 
 def state_and_energy(recipe: str) -> Loss:
@@ -35,15 +50,15 @@ def state_and_energy(recipe: str) -> Loss:
     size = ops.square if recipe == "paper" else ops.abs
 
     def both(target: Tensor, output: Tensor) -> Tensor:
-        loss = _mean_of_known(lambda on, x: ops.softplus(x) - on * x, target[:, 0], output[:, 0])
+        loss = mean_of_known(cross_entropy, target[:, 0], output[:, 0])
         if output.shape[1] == 1:
             return loss
-        return loss + _mean_of_known(lambda a, b: size(a - b), target[:, 1], output[:, 1])
+        return loss + mean_of_known(lambda a, b: size(a - b), target[:, 1], output[:, 1])
 
     return both
 
 
-def _mean_of_known(loss: Loss, target: Tensor, output: Tensor) -> Tensor:
+def mean_of_known(loss: Loss, target: Tensor, output: Tensor) -> Tensor:
     unknown = ops.isnan(target)
     weight = 1 - ops.cast(unknown, output.dtype)
     losses = loss(ops.where(unknown, 0.0, target), output)

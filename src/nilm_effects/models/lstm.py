@@ -7,7 +7,7 @@ from keras.layers import LSTM, Dense, Layer, Reshape, ZeroPadding1D
 from nilm_effects.models.block_recipes import FAST_SAMPLES, BlockFit
 
 
-def layers(fit: BlockFit, samples: int) -> list[Layer]:
+def block_layers(fit: BlockFit, samples: int) -> list[Layer]:
     """The fast recipe reads a long view several samples at a step."""
     at_a_step = ceil(samples / FAST_SAMPLES) if fit.training.recipe == "fast" else 1
     return [

@@ -1,49 +1,68 @@
-"""A network applied to rows of any length, a batch of windows at a time."""
+"""A network of windows applied to rows of any length, a batch at a time."""
+
+from importlib import import_module
 
 import keras
 import numpy as np
+from scipy.special import expit
 
-from nilm_effects.models import Network
-from nilm_effects.models.loop import assemble
-from nilm_effects.models.scaling import Scaling
-from nilm_effects.signals.rows import Rows
+from nilm_effects.config import Plugin
+from nilm_effects.models import NETWORKS, Network, builders
+from nilm_effects.models.kept import Gates, Windows
+from nilm_effects.models.loop import assemble, for_prediction
 from nilm_effects.signals.windows import Padded, cut
 
-RUN = 59  # with the default window, a run is 128 positions to transform
 BATCH_RUNS = 128
 BATCH_WINDOWS = 1024
 ROUGH_STRIDE = 11
 
 
-class Predictor:
+def layers_of(model: str, plugin: Plugin | None, window: int) -> tuple[list[keras.Layer], Network]:
+    if plugin:
+        return builders.build(plugin, window)
+    return import_module(f"nilm_effects.models.{model}").layers(window), NETWORKS[model]
+
+
+class WindowPredictor:
     """Shares `layers`, and so their weights, with the model that trains them."""
 
-    def __init__(
-        self, layers: list[keras.Layer], network: Network, window: int, scaling: Scaling
-    ) -> None:
-        self.network, self.window, self.scaling = network, window, scaling
-        self.run = RUN if network.predicts_centre else 1
-        self.model = assemble(layers, window + self.run - 1)
-        self.model.compile(jit_compile=False)
+    def __init__(self, layers: list[keras.Layer], network: Network, settings: Windows) -> None:
+        self.settings: Windows | Gates = settings
+        self.network, self.window, self.scaling = network, settings.window, settings.scaling
+        self.shuts = settings.recipe == "fast"  # a gate is then open or shut, and not between
+        self.reach, self.stride = self.window, 1 if network.overlaps else self.window
+        self.model = for_prediction(assemble(layers, self.window + network.run - 1))
 
-    def __call__(self, rows: Rows, rough: bool = False) -> np.ndarray:
-        """Watts for every row. `rough` averages fewer of the windows that overlap."""
-        padded = Padded(rows, self.window, self.run)
-        inputs = self.scaling.inputs(padded.aggregate_w)
-        if self.network.predicts_centre:
-            size, offset = BATCH_RUNS, padded.half
-            starts = np.unique((padded.positions - offset) // self.run) * self.run
+    def weights(self) -> list[np.ndarray]:
+        return self.model.get_weights()
+
+    def __call__(self, bins: np.ndarray, aggregate_w: np.ndarray, rough: bool = False) -> np.ndarray:
+        """`rough` averages fewer of the windows that overlap."""
+        run, predicts = self.network.run, self.network.predicts
+        padded = Padded.for_windows(bins, self.window, predicts == "last", run)
+        inputs = self.scaling.inputs(padded.repeated(aggregate_w))
+        if predicts == "window":
+            stride = min(ROUGH_STRIDE, self.window) if rough else 1
+            starts, offset = padded.covering(max(stride, self.stride)), 0
         else:
-            size, offset = BATCH_WINDOWS, 0
-            overlapping = min(ROUGH_STRIDE, self.window) if rough else 1
-            starts = padded.covering(overlapping if self.network.overlaps else self.window)
+            starts = np.unique((padded.positions - padded.before) // run) * run
+            offset = padded.before
 
+        size = min(BATCH_RUNS if run > 1 else BATCH_WINDOWS, len(starts))
         totals, counts = np.zeros(len(inputs)), np.zeros(len(inputs))
         for first in range(0, len(starts), size):
             batch = starts[first : first + size]
-            outputs = self.model.predict_on_batch(cut(inputs, batch, self.window + self.run - 1))
+            # The last batch is filled up, since a new shape would be compiled anew.
+            windows = cut(inputs, np.resize(batch, size), self.window + run - 1)
+            outputs = self._gated(self.model.predict_on_batch(windows)[: len(batch)])
             places = (batch[:, None] - batch[0] + np.arange(outputs.shape[1])).ravel()
             span = slice(batch[0] + offset, batch[0] + offset + places[-1] + 1)
             totals[span] += np.bincount(places, outputs.ravel())
             counts[span] += np.bincount(places)
-        return self.scaling.watts(totals[padded.positions] / counts[padded.positions])
+        return self.scaling.watts(totals[padded.positions] / counts[padded.positions])[:, None]
+
+    def _gated(self, outputs: np.ndarray) -> np.ndarray:
+        if not self.network.gated:
+            return outputs
+        logit, power = np.moveaxis(outputs, -1, 0)
+        return power * (logit > 0 if self.shuts else expit(logit))

@@ -1,18 +1,34 @@
-"""The two ways to train a network. `docs/methods.md` gives the reasons for each figure."""
+"""The two ways to train a network. `docs/models.md` gives the reasons for each figure."""
 
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, cos, log2, pi
 from typing import Literal, NamedTuple
 
-from nilm_effects.config import Training
-from nilm_effects.models import NETWORKS
+from nilm_effects.config import Plugin, Training
+from nilm_effects.models import NETWORKS, PLUGGED_IN, Network
 
 
 class Fit(NamedTuple):
     model: str
     seed: int
     training: Training
-    threshold_w: float
+    period_s: float
+    threshold_w: float = 0  # `fcn` finds its own
+    plugin: Plugin | None = None
+
+    @property
+    def network(self) -> Network:
+        return NETWORKS.get(self.model, PLUGGED_IN)
+
+    @property
+    def modules(self) -> list[str]:
+        """Those here that its training runs."""
+        return [self.network.trainer, "plugins" if self.plugin else self.model]
+
+    @property
+    def doublings(self) -> int:
+        """How often a sequence's length is doubled, so that it still holds a whole wash."""
+        return min(max(round(log2(30 / self.period_s)), 0), 2)
 
 
 @dataclass(frozen=True)
@@ -28,18 +44,26 @@ class Recipe:
     def steps(self) -> int:
         return ceil(self.windows / (self.batch * self.run))
 
+    def rate(self, step: int) -> float:
+        """Steps count from 1. The fast recipe warms up, and then falls along a cosine."""
+        if self.name == "paper":
+            return self.learning_rate
+        warm_up = self.steps // 20 + 1
+        fallen = max(step - 1 - warm_up, 0) / max(self.steps - warm_up, 1)
+        return self.learning_rate * min(step / warm_up, (1 + cos(pi * fallen)) / 2)
+
 
 def recipe_for(fit: Fit, rows: int) -> Recipe:
     """`rows` is the number of known training rows, and so of windows in an epoch."""
-    epochs = fit.training.epochs
-    if fit.training.recipe == "paper":
-        windows = ceil((epochs or 200) * rows)
-        return Recipe("paper", windows, 512, 1, ceil(rows / 512), learning_rate=0.001)
-
-    batch, run, steps = (64, 59, 1000) if NETWORKS[fit.model].predicts_centre else (64, 1, 8000)
-    windows = ceil(epochs * rows) if epochs else steps * batch * run
+    epochs, network = fit.training.epochs, fit.network
+    if network.predicts == "sequence":
+        batch, least, run, rate = 8 if fit.doublings else 16, 2, 256 << fit.doublings, 0.01
+    elif fit.training.recipe == "paper":
+        windows, rate = ceil((epochs or 200) * rows), 0.0001 if network.gated else 0.001
+        return Recipe("paper", windows, 512, 1, ceil(rows / 512), rate)
+    else:
+        batch, least, run, rate = 64, 8, network.run, 0.001 if network.gated else 0.002
+    windows = ceil(epochs * rows) if epochs else network.steps * batch * run
     # A short training gains more from more steps than from larger ones.
-    batch = min(batch, max(8, windows // (run * 100)))
-    return Recipe(
-        "fast", windows, batch, run, ceil(windows / (batch * run) / 5), learning_rate=0.002
-    )
+    batch = min(batch, max(least, windows // (run * 100)))
+    return Recipe("fast", windows, batch, run, ceil(windows / (batch * run) / 5), rate)

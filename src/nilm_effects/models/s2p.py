@@ -38,13 +38,13 @@ class SlidingDense(Layer):
     so that no large array is ever transposed.
     """
 
-    def __init__(self, units: int, width: int) -> None:
+    def __init__(self, units: int, width: int, start: str = "glorot_uniform") -> None:
         super().__init__()
-        self.units, self.width = units, width
+        self.units, self.width, self.start = units, width, start
 
     def build(self, input_shape: tuple[int, int, int]) -> None:
         shape = (self.width * input_shape[-1], self.units)
-        self.kernel = self.add_weight(shape=shape, initializer="glorot_uniform")
+        self.kernel = self.add_weight(shape=shape, initializer=self.start)
         self.bias = self.add_weight(shape=(self.units,), initializer="zeros")
 
     def compute_output_shape(self, input_shape: tuple[int, int, int]) -> tuple[int, int, int]:

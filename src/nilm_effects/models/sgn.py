@@ -1,4 +1,4 @@
-"""The subtask gated network (Shin et al., AAAI 2019): energy, gated by the state."""
+"""The subtask gated network (Shin et al., AAAI 2019): power or energy, gated by the state."""
 
 from collections.abc import Callable
 
@@ -7,12 +7,33 @@ from keras import Sequential, ops
 from keras.layers import Conv1D, Dense, Flatten
 
 from nilm_effects.models.block_recipes import FAST_SAMPLES, BlockFit
+from nilm_effects.models.loop import through
+from nilm_effects.models.s2p import SlidingDense
 
 CONVOLUTIONS = [(30, 10), (30, 8), (40, 6), (50, 5), (50, 5), (50, 5)]
 LEAST_SAMPLES = 34  # that the convolutions take unpadded
 
 
-def layers(fit: BlockFit, samples: int) -> list[Callable[[Tensor], Tensor]]:
+def layers(window: int) -> list[Callable[[Tensor], Tensor]]:
+    """For a run of windows, as in `s2p`: the log-odds of being on, and the power if it is."""
+    start = {"kernel_initializer": "he_normal"}
+    towers = [
+        [
+            *(Conv1D(*size, activation="relu", **start) for size in CONVOLUTIONS),
+            SlidingDense(1024, window - LEAST_SAMPLES + 1, "he_normal"),
+            Dense(1, **start),
+        ]
+        for _ in range(2)
+    ]
+
+    def both(run: Tensor) -> Tensor:
+        ends = [through(tower, run[..., None]) for tower in towers]
+        return ops.transpose(ops.concatenate(ends, axis=-1), (1, 0, 2))
+
+    return [both]
+
+
+def block_layers(fit: BlockFit, samples: int) -> list[Callable[[Tensor], Tensor]]:
     """The outputs are the state's logit and the gated energy."""
     state, energy = _tower(fit, samples), _tower(fit, samples)
 

@@ -1,43 +1,65 @@
-"""A network trained on the windows of one house."""
+"""A network trained on windows."""
 
-from importlib import import_module
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
+from keras import KerasTensor as Tensor
 
-from nilm_effects.models import NETWORKS, losses
-from nilm_effects.models.batches import batches
-from nilm_effects.models.loop import Rank, assemble, optimise, prepare
-from nilm_effects.models.prediction import Predictor
+from nilm_effects.models import losses
+from nilm_effects.models.batches import Batches
+from nilm_effects.models.kept import Kept, Windows
+from nilm_effects.models.loop import Rank, adam, assemble, optimise
+from nilm_effects.models.prediction import WindowPredictor, layers_of
 from nilm_effects.models.recipes import Fit, recipe_for
 from nilm_effects.models.scaling import Scaling
+from nilm_effects.models.steps import Stepper
 from nilm_effects.signals.rows import Rows
 
-
-class Trained(NamedTuple):
-    predict: Predictor
-    record: dict[str, Any]
+WORTH_FUSING = 500  # steps
 
 
-def train(fit: Fit, rows: Rows, validation: Rows, label: str) -> Trained:
+def train(
+    fit: Fit, rows: Rows, validation: Rows, label: str, checkpoint: Path | None = None
+) -> tuple[WindowPredictor, dict[str, Any]]:
     """Keeps the weights that did best on `validation`. `label` names the fit in messages."""
     keras.backend.clear_session()
     keras.utils.set_random_seed(fit.seed)
-    recipe = recipe_for(fit, int(rows.known.sum()))
-    scaling = Scaling.fitted(rows, recipe.name)
-    window = fit.training.window
-    layers = import_module(f"nilm_effects.models.{fit.model}").layers(window)
-    model = assemble(layers, window + recipe.run - 1)
-    fast = losses.error_and_state(fit.threshold_w / scaling.unit_w)
-    prepare(model, recipe, losses.squared_error if recipe.name == "paper" else fast)
-    predict = Predictor(layers, NETWORKS[fit.model], window, scaling)
+    recipe, window = recipe_for(fit, int(rows.known.sum())), fit.training.window
+    layers, network = layers_of(fit.model, fit.plugin, window)
+    scaling = Scaling.fitted(rows, recipe.name, network.gated)
+    batches = Batches(rows, fit, network, recipe)
+
+    def cut(*batch: Any) -> tuple[Tensor, Tensor]:
+        aggregate_w, target_w = batches.cut(*batch)
+        return scaling.inputs(aggregate_w), scaling.targets(target_w)
+
+    threshold = scaling.targets(fit.threshold_w)
+    if network.gated:
+        loss = losses.gate_and_power(threshold, recipe.name)
+    else:
+        loss = losses.squared_error if recipe.name == "paper" else losses.error_and_state(threshold)
+    model = assemble(layers, batches.length)
+    stepper = Stepper(
+        model, adam(recipe), cut, loss, "update" if recipe.steps >= WORTH_FUSING else "nothing"
+    )
+    settings = Windows(window=window, recipe=recipe.name, scaling=scaling)
+    predict = WindowPredictor(layers, network, settings)
 
     def validate() -> Rank:
-        return _rank(predict(validation, rough=True), validation, fit)
+        predicted_w = predict(validation.bins, validation.aggregate_w, rough=True)
+        return _rank(predicted_w[:, 0], validation, fit)
 
-    scaled = ((scaling.inputs(x), scaling.targets(y)) for x, y in batches(rows, fit, recipe))
-    return Trained(predict, optimise(model, scaled, recipe, label, validate))
+    return predict, optimise(stepper, batches, recipe, label, validate, checkpoint)
+
+
+def restore(kept: Kept, weights: list[np.ndarray]) -> WindowPredictor:
+    assert isinstance(kept.network, Windows)
+    layers, network = layers_of(kept.model, kept.plugin, kept.network.window)
+    predict = WindowPredictor(layers, network, kept.network)
+    predict.model.set_weights(weights)
+    return predict
 
 
 def _rank(predicted_w: np.ndarray, validation: Rows, fit: Fit) -> Rank:

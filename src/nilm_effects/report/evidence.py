@@ -27,8 +27,12 @@ VERDICTS = {"finding": "supported", "lead": "a lead", "untested": "no interval"}
 
 def effects(results: Results) -> list[figures.Picture]:
     found = results.findings[results.findings.p.notna()]
+    several = results.findings.duplicated([*CASE, "term"]).any()
     found = found.assign(
-        case=[case_name(*case) for case in found[CASE].itertuples(index=False)],
+        case=[
+            case_name(row.appliance, row.period_s) + f", {row.model}" * int(several)
+            for row in found.itertuples()
+        ],
         term=found.term.map(words),
     )
     sheets = [
@@ -50,10 +54,12 @@ def case(results: Results, appliance: str, period_s: float) -> dict[str, Any]:
         results.rows(table, appliance, period_s)
         for table in ("findings", "comparisons", "models", "skill")
     )
-    noted = found[found.note.map(text) != ""].groupby("note", sort=False).term
+    shown = found[found.effect_pct.notna() | found.p.notna()]
+    noted = found[found.note.map(text) != ""].drop_duplicates(["term", "note"])
+    noted = noted.groupby("note", sort=False).term
     notes = [f"{', '.join(map(words, terms)).capitalize()}. {note}" for note, terms in noted]
     return {
-        "findings": _findings(found[found.effect_pct.notna() | found.p.notna()], results),
+        "findings": [_findings(rows, results) for _, rows in shown.groupby("model", sort=False)],
         "notes": [*notes, *filter(None, found.case_note[:1].map(text))],
         "planning": _planning(results.rows("planning", appliance, period_s)),
         "comparisons": _comparisons(comparisons),
@@ -85,9 +91,7 @@ def periods(results: Results) -> Table | str | None:
     )
 
 
-def _findings(found: pd.DataFrame, results: Results) -> Table | None:
-    if found.empty:
-        return None
+def _findings(found: pd.DataFrame, results: Results) -> Table:
     header = ["Term", "Verdict", "Per unit", "95% interval", "p in the case", "p in the study"]
     rows = [
         [
@@ -116,14 +120,15 @@ def _planning(planning: pd.DataFrame) -> Table | None:
     rows = [
         [
             words(row.term),
+            row.model,
             *map(percent, (row.detectable_pct, row.target_pct)),
             about(row.houses_needed),
         ]
         for row in planning.itertuples()
     ]
     caption = "To be supported over the whole study 4 times in 5, in homes like these"
-    header = ["Term", "Least detectable, per unit", "Effect that matters", "Homes to detect it"]
-    return Table(caption, header, rows) if rows else None
+    header = ["Least detectable, per unit", "Effect that matters", "Homes to detect it"]
+    return Table(caption, ["Term", "Model", *header], rows, labels=2) if rows else None
 
 
 PAIR = ["Lower, higher", "Difference (W)", "95% interval", "p, Holm"]

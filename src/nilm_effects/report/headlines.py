@@ -18,11 +18,16 @@ WITH_USE_FIXED = {
     "vanishes": "but this vanishes once use is held fixed",
     "unclear": "but the study cannot tell whether this survives holding use fixed",
 }
+UNDER_THE_OTHER = {
+    "holds": "It also holds under",
+    "fails": "It does not hold under",
+    "unclear": "The study cannot tell whether it holds under",
+}
 
 
 def headlines(results: Results) -> dict[str, list[str]]:
     """Sentences under their headings."""
-    found = results.findings
+    found = results.leading
     if not found.p.count():
         why = [*caveats(results), *_untested(found[found.effect_pct.notna()], results)]
         return {"Nothing could be tested": _capped(why)}
@@ -33,7 +38,7 @@ def headlines(results: Results) -> dict[str, list[str]]:
     ]
     nothing = (
         f"No characteristic is shown to go with the {results.response}, once all "
-        f"{counted(found.p.count(), 'test')} of the study are allowed for."
+        f"{counted(results.findings.p.count(), 'test')} of the study are allowed for."
     )
     sections = {
         "Supported": _capped(supported) or [nothing],
@@ -88,14 +93,24 @@ def _finding(row: Any, results: Results) -> str:
         why = "these houses do not allow it" if known else "the scores have no mean power"
         held = f"but whether this survives holding use fixed is unknown, as {why}"
     found = f"{_association(row, results)}{p_is(row.p_study)} over the whole study), {held}."
-    return f"{_capital(found)} {text(row.note)}".strip()
+    return " ".join(filter(None, [_capital(found), _under_the_other(row, results), text(row.note)]))
+
+
+def _under_the_other(row: Any, results: Results) -> str:
+    if row.holds not in UNDER_THE_OTHER:
+        return ""
+    rows = results.rows("findings", row.appliance, row.period_s)
+    other = rows[(rows.term == row.term) & (rows.model == row.other_model)].iloc[0]
+    figures = f" ({percent(other.effect_pct)}, {interval(other.low_pct, other.high_pct)})"
+    return f"{UNDER_THE_OTHER[row.holds]} {row.other_model}{figures * pd.notna(other.p)}."
 
 
 def _lead(row: Any, results: Results) -> str:
     return (
         f"Only a lead: {_association(row, results)}"
-        f"{p_is(row.p_adjusted)} within its case), but {p_is(row.p_study)} over the whole study."
-    )
+        f"{p_is(row.p_adjusted)} within its case), but {p_is(row.p_study)} over the whole study. "
+        + _under_the_other(row, results)
+    ).strip()
 
 
 def _ruled_out(term: str, rows: pd.DataFrame, cases: int) -> str:
@@ -123,7 +138,7 @@ def _undecided(term: str, rows: pd.DataFrame, cases: int) -> str:
 
 
 def _stepwise(results: Results) -> list[str]:
-    kept = results.tables["effects"].merge(results.findings, on=[*CASE, "term"])
+    kept = results.tables["effects"].merge(results.leading, on=[*CASE, "term"])
     supported = int((kept.verdict == "finding").sum())
     if supported == len(kept):
         return []
@@ -160,13 +175,13 @@ def _left_out(results: Results) -> list[str]:
 
 
 def _no_skill(results: Results) -> list[str]:
-    analysed = results.tables["diagnostics"][[*CASE, "model"]].dropna()
-    skill = results.tables["skill"].merge(analysed, on=[*CASE, "model"])
-    if not (count := int(skill.no_skill.sum())):
-        return []
+    selection = results.tables["selection"]
+    skill = results.tables["skill"].merge(selection[selection.analysed], on=[*CASE, "model"])
     return [
-        f"In {count} of {len(skill)} scores, the analysed model is no better than always saying "
-        "zero. There, the error measures use and not difficulty."
+        f"In {rows.no_skill.sum()} of {len(rows)} scores, {model or 'the selected model'} is no "
+        "better than always saying zero. There, the error measures use and not difficulty."
+        for model, rows in skill.groupby(skill.model.where(~skill.selected, ""))
+        if rows.no_skill.any()
     ]
 
 

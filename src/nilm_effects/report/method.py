@@ -62,7 +62,7 @@ def case(
     found = diagnostics.iloc[0]
     view: dict[str, Any] = {
         "scores": _scores(mae, selection.set_index("model")),
-        "selection": _selection(found, bool(selection.mean_counts.all()), results),
+        "selection": _selection(found, bool(selection.mean_counts.dropna().all()), results),
         "note": text(found.note),
     }
     if pd.notna(found["transform"]):
@@ -89,9 +89,9 @@ def _scores(mae: pd.DataFrame, selection: pd.DataFrame) -> Table:
     selection = selection.loc[mae.columns]
     rows = [
         [
-            f"{model} (selected)" if row.selected else model,
+            model + (" (selected)" if row.selected else " (beside it)" if row.analysed else ""),
             *map(number, mae[model]),
-            str(row.wins),
+            number(row.wins, 0),
             number(row["median"]),
             number(row["mean"]),
         ]

@@ -36,7 +36,8 @@ def _view(results: Results) -> dict[str, Any]:
     trained = Trained(results.run) if results.run else None
     views = []
     regressed = samples(results.scores, results.tables["selection"], results.homes, results.method)
-    for (case, mae), sample in zip(cases(results.scores), regressed, strict=True):
+    selected = (sample for sample in regressed if not sample.is_beside)
+    for (case, mae), sample in zip(cases(results.scores), selected, strict=True):
         view = method.case(results, mae=mae, values=sample.values.to_numpy(), **case)
         view |= {"name": case_name(**case), "evidence": evidence.case(results, **case)}
         if trained:

@@ -47,8 +47,17 @@ class Results:
     @cached_property
     def findings(self) -> pd.DataFrame:
         """With each row's planning."""
-        planning = self.tables["planning"].filter([*CASE, "term", *PLANNED])
-        return self.tables["findings"].merge(planning, "left", [*CASE, "term"])
+        found, keys = self.tables["findings"].astype({"model": object}), [*CASE, "model", "term"]
+        planning = self.tables["planning"].filter([*keys, *PLANNED]).astype({"model": object})
+        return found.merge(planning, "left", keys)
+
+    @cached_property
+    def leading(self) -> pd.DataFrame:
+        """A row for each case and term: the selected model's, unless only another's is supported."""
+        found = self.findings
+        weight = found.verdict.map({"finding": 0, "lead": 1}).fillna(2)
+        order = weight.sort_values(kind="stable").index
+        return found.loc[order].drop_duplicates([*CASE, "term"]).sort_index()
 
     def rows(self, table: str, appliance: str, period_s: float) -> pd.DataFrame:
         rows = self.tables[table]

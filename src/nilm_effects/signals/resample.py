@@ -33,6 +33,7 @@ def resample(readings: Cache, period_s: float, rules: Cleaning) -> Series:
     counts.update({(meter, "filled"): count for meter, count in filled.items()})
     about = readings.about | {
         "period_s": period_s,
+        "cleaning": rules.model_dump(),
         "own_period_s": own_s,
         "span_ns": [int(row) * step_ns for row in rows[[0, -1]]],
         "meters": readings.meters,

@@ -1,21 +1,39 @@
 """All that a network is told of a house."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+HOUSES_APART = 2**48  # bins, which is more than a millisecond's grid has in 8,000 years
+
 
 @dataclass(frozen=True)
 class Rows:
-    """Bins with a known aggregate. The appliance is NaN where it is unknown."""
+    """Bins with a known aggregate. An appliance is NaN where it is unknown."""
 
     bins: np.ndarray  # on the Unix grid, so that a step of more than 1 is a gap
     aggregate_w: np.ndarray
-    appliance_w: np.ndarray
+    appliance_w: np.ndarray  # (rows,), or (rows, appliances) for a network that learns several
 
-    def __getitem__(self, rows: slice) -> "Rows":
+    def __getitem__(self, rows: slice | np.ndarray) -> "Rows":
         return Rows(self.bins[rows], self.aggregate_w[rows], self.appliance_w[rows])
 
     @property
     def known(self) -> np.ndarray:
-        return np.asarray(~np.isnan(self.appliance_w))
+        """Where any appliance is."""
+        return np.asarray(~np.isnan(self.appliance_w).all(axis=(1,) * (self.appliance_w.ndim - 1)))
+
+    @property
+    def own_bins(self) -> np.ndarray:
+        """As they were before `joined`."""
+        return (self.bins + HOUSES_APART // 2) % HOUSES_APART - HOUSES_APART // 2
+
+
+def joined(houses: Sequence[Rows]) -> Rows:
+    """Several houses as one, with a gap between each and the next."""
+    return Rows(
+        np.concatenate([rows.bins + number * HOUSES_APART for number, rows in enumerate(houses)]),
+        np.concatenate([rows.aggregate_w for rows in houses]),
+        np.concatenate([rows.appliance_w for rows in houses]),
+    )

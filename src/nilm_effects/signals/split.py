@@ -1,14 +1,19 @@
-"""Data rules 7 and 8: one appliance's training, validation and test rows."""
+"""Data rules 7 and 8: training, validation and test rows."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from nilm_effects.config import Split
 from nilm_effects.names import AGGREGATE, find_meter
-from nilm_effects.signals.rows import Rows
+from nilm_effects.signals.rows import Rows, joined
 from nilm_effects.signals.series import Series, period_ns, read_about, read_series
+
+WHOLE_HOUSES_FROM = 4  # training houses; with fewer, validation is the end of each
 
 
 class LeftOut(Exception):
@@ -20,6 +25,13 @@ class Parts:
     train: Rows
     validation: Rows
     test: Rows
+    houses: list[str]  # that training and validation are from
+
+    def with_columns(self, index: Any) -> "Parts":
+        """With `appliance_w[:, index]` in each part."""
+        parts = self.train, self.validation, self.test
+        train, validation, test = (replace(r, appliance_w=r.appliance_w[:, index]) for r in parts)
+        return Parts(train, validation, test, self.houses)
 
 
 def coverage(series: Series, plan: Split) -> float:
@@ -31,42 +43,89 @@ def coverage(series: Series, plan: Split) -> float:
     )
 
 
-def _span_ns(series: Series, plan: Split) -> tuple[int, int]:
-    """The study's span; where it gives no date, the house's first or last bin."""
-    first, last = (
-        int(series.time_ns[0]),
-        int(series.time_ns[-1]) + period_ns(series.about["period_s"]),
-    )
-    start = round(plan.start.timestamp()) * 10**9 if plan.start else first
-    end = round(plan.end.timestamp()) * 10**9 if plan.end else last
-    return start, end
-
-
-def read_parts(path: Path, appliance: str, plan: Split, threshold_w: float) -> Parts:
+def read_parts(
+    path: Path, others: Sequence[Path], appliance: str, plan: Split, threshold_w: float
+) -> Parts:
     """Reads no other appliance, so that none can affect this one's score (data rule 6)."""
-    meter = find_meter(appliance, read_about(path)["meters"])
-    if meter is None:
-        raise LeftOut("the house does not meter it")
-    return split(read_series(path, [AGGREGATE, meter]), meter, plan, threshold_w)
+    series, meter = _read(path, appliance)
+    if plan.split == "time":
+        return split(series, meter, plan, threshold_w)
+    test = _inside(series, series.power_w[meter], plan)
+    if not test.known.any():
+        raise LeftOut("it has no test rows")
+    houses = {}
+    for other in others:
+        with suppress(LeftOut):
+            series, meter = _read(other, appliance)
+            rows = _inside(series, series.power_w[meter], plan)
+            if (_held_out(rows, plan)[0].appliance_w > threshold_w).any():
+                houses[series.about["house"]] = rows
+    if not houses:
+        raise LeftOut(f"it is never on (above {threshold_w:g} W) in another house's training rows")
+    if len(houses) < WHOLE_HOUSES_FROM:
+        train, validation = zip(*(_held_out(rows, plan) for rows in houses.values()), strict=True)
+    else:
+        count = _share_of(len(houses), plan.validation_share)
+        train, validation = tuple(houses.values())[:-count], tuple(houses.values())[-count:]
+    return Parts(joined(train), joined(validation), test, list(houses))
+
+
+def read_together(path: Path, meters: list[str], plan: Split) -> tuple[list[str], Parts]:
+    """Those of `meters` that vary in the training rows, with a column for each."""
+    series = read_series(path, [AGGREGATE, *meters])
+    parts = _in_time(series, np.stack([series.power_w[meter] for meter in meters], axis=1), plan)
+    power_w = parts.train.appliance_w
+    varies = np.fmax.reduce(power_w) > np.fmin.reduce(power_w)
+    return np.compress(varies, meters).tolist(), parts.with_columns(varies)
 
 
 def split(series: Series, meter: str, plan: Split, threshold_w: float) -> Parts:
-    step_ns = period_ns(series.about["period_s"])
-    start, end = _span_ns(series, plan)
-    cut = start + round((end - start) * plan.train_share)
-    first, middle, last = series.time_ns.searchsorted([start, cut, end])
-    if first >= last:
-        raise LeftOut("it has no readings between the study's dates")
-    rows = Rows(series.time_ns // step_ns, series.power_w[AGGREGATE], series.power_w[meter])
-    before, test = rows[first:middle], rows[middle:last]
-
-    known = np.flatnonzero(before.known)
-    if len(known) < 2:
-        raise LeftOut("it has no training rows")
-    held_out = min(max(1, round(len(known) * plan.validation_share)), len(known) - 1)
-    parts = Parts(before[: known[-held_out]], before[known[-held_out] :], test)
+    parts = _in_time(series, series.power_w[meter], plan)
     if not (parts.train.appliance_w > threshold_w).any():
         raise LeftOut(f"it is never on (above {threshold_w:g} W) in the training rows")
-    if not test.known.any():
+    if not parts.test.known.any():
         raise LeftOut("it has no test rows")
     return parts
+
+
+def _read(path: Path, appliance: str) -> tuple[Series, str]:
+    meter = find_meter(appliance, read_about(path)["meters"])
+    if meter is None:
+        raise LeftOut("the house does not meter it")
+    return read_series(path, [AGGREGATE, meter]), meter
+
+
+def _span_ns(series: Series, plan: Split) -> tuple[int, int]:
+    """The study's span; where it gives no date, the house's own, without its stray stamps."""
+    first, last = series.about["span_ns"]
+    start = round(plan.start.timestamp()) * 10**9 if plan.start else first
+    end = last + period_ns(series.about["period_s"])
+    return start, round(plan.end.timestamp()) * 10**9 if plan.end else end
+
+
+def _inside(series: Series, appliance_w: np.ndarray, plan: Split) -> Rows:
+    first, last = series.time_ns.searchsorted(_span_ns(series, plan))
+    if first >= last:
+        raise LeftOut("it has no readings between the study's dates")
+    bins = series.time_ns // period_ns(series.about["period_s"])
+    return Rows(bins, series.power_w[AGGREGATE], appliance_w)[first:last]
+
+
+def _in_time(series: Series, appliance_w: np.ndarray, plan: Split) -> Parts:
+    rows, (start, end) = _inside(series, appliance_w, plan), _span_ns(series, plan)
+    cut_ns = start + round((end - start) * plan.train_share)
+    middle = rows.bins.searchsorted(-(-cut_ns // period_ns(series.about["period_s"])))
+    return Parts(*_held_out(rows[:middle], plan), rows[middle:], [series.about["house"]])
+
+
+def _held_out(rows: Rows, plan: Split) -> tuple[Rows, Rows]:
+    known = np.flatnonzero(rows.known)
+    if len(known) < 2:
+        raise LeftOut("it has no training rows")
+    first = known[-_share_of(len(known), plan.validation_share)]
+    return rows[:first], rows[first:]
+
+
+def _share_of(count: int, share: float) -> int:
+    """At least one, and never all."""
+    return min(max(1, round(count * share)), count - 1)

@@ -1,41 +1,50 @@
 """Data rule 5: windows that never reach across a gap, cut only when a batch needs them."""
 
+from typing import Self
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nilm_effects.signals.rows import Rows
-
 
 class Padded:
-    """Rows laid end to end, with each unbroken stretch padded by its own first and last value.
+    """Rows laid end to end, with room before and after each unbroken stretch."""
 
-    A window centred on a row therefore sees that row's stretch and nothing else. The appliance
-    is NaN in the padding, so that no loss or score counts it.
-    """
+    def __init__(
+        self, bins: np.ndarray, before: int, after: int, tail: int = 0, align: int = 1
+    ) -> None:
+        """`tail` is more room at the very end. Each stretch takes a multiple of `align` places."""
+        self.before = before
+        self.starts = np.flatnonzero(np.r_[True, np.diff(bins) != 1])
+        self.lengths = np.diff(np.r_[self.starts, len(bins)])
+        afters = after + -(before + self.lengths + after) % align
+        skipped = np.cumsum(before + afters) - afters
+        self.positions = np.arange(len(bins)) + np.repeat(skipped, self.lengths)
+        self.copies = np.ones(len(bins), "int32")
+        self.copies[self.starts] += before
+        self.copies[self.starts + self.lengths - 1] += afters
+        self.copies[-1] += tail
 
-    def __init__(self, rows: Rows, window: int, run: int = 1) -> None:
-        """`run` is the most neighbouring windows that will be cut as one."""
-        self.window, self.half = window, window // 2
-        self.starts = np.flatnonzero(np.r_[True, np.diff(rows.bins) != 1])
-        self.lengths = np.diff(np.r_[self.starts, len(rows.bins)])
+    @classmethod
+    def for_windows(cls, bins: np.ndarray, window: int, trailing: bool, run: int) -> Self:
+        """A row's window is centred on it, or ends at it. `run` windows may be cut as one."""
         # The last of the windows that tile a stretch may hold just one of its rows.
-        before, after = self.half, window - 1
-        stretch = np.repeat(np.arange(len(self.starts)), self.lengths)
-        self.positions = np.arange(len(stretch)) + before + stretch * (before + after)
+        return cls(bins, window - 1 if trailing else window // 2, window - 1, tail=run - 1)
 
-        copies = np.ones(len(stretch), "int64")
-        copies[self.starts] += before
-        copies[self.starts + self.lengths - 1] += after
-        copies[-1] += run - 1
-        self.aggregate_w = np.repeat(rows.aggregate_w, copies)
-        self.appliance_w = np.full(len(self.aggregate_w), np.nan, "float32")
-        self.appliance_w[self.positions] = rows.appliance_w
+    def repeated(self, values: np.ndarray) -> np.ndarray:
+        """With each stretch's own first and last value in its room, so that it sees no other."""
+        return np.repeat(values, self.copies)
+
+    def placed(self, values: np.ndarray) -> np.ndarray:
+        """With NaN in the room, so that no loss or score counts it."""
+        placed = np.full((self.copies.sum(), *values.shape[1:]), np.nan, "float32")
+        placed[self.positions] = values
+        return placed
 
     def covering(self, stride: int) -> np.ndarray:
-        """The starts of windows, `stride` apart within each stretch, that cover every row."""
+        """The starts of centred windows, `stride` apart within each stretch, over every row."""
         counts = -(-self.lengths // stride)
         nth = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-        firsts = self.positions[self.starts] + stride // 2 - self.half
+        firsts = self.positions[self.starts] + stride // 2 - self.before
         return np.asarray(np.repeat(firsts, counts) + nth * stride)
 
 

@@ -1,7 +1,7 @@
-"""Runs one job: `python -m nilm_effects.studies STAGE SETTINGS --log FILE --NAME PATH ...`.
+"""Runs one job: `python -m nilm_effects.studies STAGE --log FILE --NAME PATH ... < SETTINGS`.
 
-A stage is a module here with a function `run`. Its arguments are the keys of SETTINGS, a JSON
-object, and the named paths.
+A stage is a module here with a function `run`. Its arguments are the named paths and the keys of
+SETTINGS, a JSON object that may be longer than a command's argument can.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import json
 import resource
 import sys
 import time
+from contextlib import suppress
 from importlib import import_module
 from inspect import signature
 from pathlib import Path
@@ -19,10 +20,10 @@ from nilm_effects.errors import UserError
 from nilm_effects.files import write_text
 
 
-def main(stage: str, settings_json: str, *flags: str) -> None:
+def main(stage: str, *flags: str) -> None:
     began = time.monotonic()
     run = import_module(f"nilm_effects.studies.{stage}").run
-    settings = json.loads(settings_json)
+    settings = json.load(sys.stdin.buffer)
     del settings["rerun_on"]  # it is there only so that Snakemake sees a change
 
     parser = argparse.ArgumentParser(allow_abbrev=False)
@@ -38,15 +39,18 @@ def main(stage: str, settings_json: str, *flags: str) -> None:
 
     try:
         validate_call(run)(**settings, **paths)
+        for path in filter(None, (timing, log)):
+            write_text(path, _record(stage, time.monotonic() - began))
     except (UserError, OSError) as error:
-        write_text(log, f"Error: {error}\n")  # which Snakemake shows once the run has stopped
+        with suppress(UserError):  # the disk may be full
+            write_text(log, f"Error: {error}\n")  # which Snakemake shows once the run has stopped
         sys.exit(f"Error: {error}")
+
+
+def _record(stage: str, seconds: float) -> str:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak_mb = round(peak / (2**20 if sys.platform == "darwin" else 2**10))
-    record = {"stage": stage, "seconds": round(time.monotonic() - began, 2), "peak_mb": peak_mb}
-    write_text(log, json.dumps(record) + "\n")
-    if timing:
-        write_text(timing, json.dumps(record) + "\n")
+    return json.dumps({"stage": stage, "seconds": round(seconds, 2), "peak_mb": peak_mb}) + "\n"
 
 
 if __name__ == "__main__":

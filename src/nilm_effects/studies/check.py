@@ -9,15 +9,17 @@ from nilm_effects.signals.split import LeftOut, read_parts
 
 
 def run(
-    study: str, jobs: list[tuple[str, str, float, float]], plan: Split, series: list[Path]
+    study: str, targets: list[tuple[str, str, float, float]], plan: Split, series: list[Path]
 ) -> None:
-    """`jobs` holds each job's house, appliance, period and threshold."""
+    """`targets` holds the house, appliance, period and threshold of all that is to be scored."""
     abouts = {path: read_about(path) for path in series}
     paths = {(about["house"], about["period_s"]): path for path, about in abouts.items()}
     reasons = []
-    for house, appliance, period_s, threshold_w in jobs:
+    for house, appliance, period_s, threshold_w in targets:
+        case = appliance, period_s
+        others = [paths[t[0], period_s] for t in targets if t[1:3] == case and t[0] != house]
         try:
-            read_parts(paths[house, period_s], appliance, plan, threshold_w)
+            read_parts(paths[house, period_s], others, appliance, plan, threshold_w)
         except LeftOut as reason:
             reasons.append(f"{appliance} in house {house}: {reason}")
         else:

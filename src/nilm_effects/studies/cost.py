@@ -1,8 +1,9 @@
 """Roughly how long a study takes on 2 cores, from the fits that `benchmarks/fit_costs.py` times."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from nilm_effects.config import Households, Requirements
+from nilm_effects.config import Dataset, Households, Requirements, Span
 from nilm_effects.models import BLOCK_MODELS, block_recipes
 from nilm_effects.models.block_recipes import BlockFit
 from nilm_effects.models.recipes import Fit, recipe_for
@@ -24,9 +25,12 @@ BLOCK_US = {
 PAPER_BLOCK_US = BLOCK_US | {"lstm": (180, 2100), "sgn": (660, 7300)}
 FIT_S = 0.25  # to start one
 PREDICTING = 0.35  # of what training on a block costs
-# A households study: a fit of the fast recipe's own length, and windows a second otherwise.
-FAST_FIT_S = 70
-WINDOWS_A_SECOND = {"fast": 12_000, "paper": 5_000}
+# A households study: microseconds to train on a window with one core, by recipe.
+WINDOW_US = {
+    "fast": {"dae": 110, "s2p": 32, "s2s": 130, "fcn": 5, "sgn": 65, "window_gru": 3500},
+    "paper": {"dae": 60, "s2p": 700, "s2s": 110, "fcn": 5, "sgn": 1400, "window_gru": 3000},
+}
+START_S = 8  # to start a fit
 YEAR_S = 365 * 86_400
 
 
@@ -68,14 +72,24 @@ def of_sweep(study: Requirements, appliance: str, model: str, houses: list[str])
     return Cost(len(sizes), seconds)
 
 
-def of_households(study: Households, periods_s: list[float], span_s: float | None) -> Cost:
-    """`periods_s` has one for each job. A span that is not known is taken to be a year."""
-    fits, training = len(study.models) * len(study.seeds), study.training
-    if training.recipe == "fast" and not training.epochs:
-        return Cost(fits * len(periods_s), fits * len(periods_s) * FAST_FIT_S)
+def of_job(study: Households, models: Sequence[str], period_s: float, dataset: Dataset) -> Cost:
+    """A user's own model is taken to cost as much as `s2s`."""
+    rows = round(rows_of(study, period_s, dataset) * study.train_share)
+    microseconds, seconds = WINDOW_US[study.training.recipe], 0.0
+    for model in models:
+        fit = Fit(model, 0, study.training.of(model), period_s)
+        windows = recipe_for(fit, max(round(rows * (1 - study.validation_share)), 1)).windows
+        seconds += START_S + windows * microseconds.get(model, microseconds["s2s"]) / 1e6
+    return Cost(len(models) * len(study.seeds), seconds * len(study.seeds) / 2)
+
+
+def rows_of(study: Span, period_s: float, dataset: Dataset) -> float:
+    """In a house. A span that is not known is taken to be a year."""
     if study.start and study.end:
-        span_s = (study.end - study.start).total_seconds()
-    rows = sum((span_s or YEAR_S) / period_s for period_s in periods_s) * study.train_share
-    fit = Fit(study.models[0], 0, training, threshold_w=0)  # any model is given as many windows
-    windows = fits * recipe_for(fit, round(rows * (1 - study.validation_share))).windows
-    return Cost(fits * len(periods_s), windows / WINDOWS_A_SECOND[training.recipe])
+        return (study.end - study.start).total_seconds() / period_s
+    return (YEAR_S if dataset.path else 86_400 * dataset.simulation.days) / period_s
+
+
+def total(costs: Iterable[Cost]) -> Cost:
+    fits, seconds = zip(*costs, strict=True)
+    return Cost(sum(fits), sum(seconds))

@@ -1,5 +1,6 @@
 """From the config and the data's headers to the list of jobs. Bad config is refused here."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
@@ -25,6 +26,7 @@ from nilm_effects.config import (
 from nilm_effects.datasets import House, characteristics, enertalk, find_house, format_of, refit
 from nilm_effects.errors import UserError, suggest
 from nilm_effects.files import PUBLISHED
+from nilm_effects.models import LEARNT_TOGETHER, plugins
 from nilm_effects.studies import cost
 from nilm_effects.studies.trials import is_tuned
 
@@ -37,12 +39,21 @@ JOB_S = 900  # the work that is worth a job of its own
 MOST_PARTS = 40
 
 
-class Job(NamedTuple):
-    """The fits that share one start-up: every model and seed of a house, appliance and period."""
+class Target(NamedTuple):
+    """What every model and seed is scored on."""
 
     house: str
     appliance: str
     period_s: float
+
+
+class Job(NamedTuple):
+    """The fits that share one start-up: every seed of these models, for these appliances."""
+
+    house: str
+    period_s: float
+    appliances: tuple[str, ...]
+    models: tuple[str, ...]
 
 
 class Sweeps(NamedTuple):
@@ -50,12 +61,13 @@ class Sweeps(NamedTuple):
 
     houses: dict[str, list[str]]  # by appliance
     parts: dict[tuple[str, str], int]  # the number of jobs, by appliance and model
+    part_s: dict[tuple[str, str], float]  # roughly how long each takes
 
 
 @dataclass(frozen=True)
 class Plan:
     config: Config
-    jobs: dict[str, list[Job]] = field(default_factory=dict)  # by study, for each that regresses
+    targets: dict[str, list[Target]] = field(default_factory=dict)  # by study that regresses
     sweeps: dict[str, Sweeps] = field(default_factory=dict)  # by requirements study
     # By data set and name, for those that a job needs.
     houses: dict[str, dict[str, House]] = field(default_factory=dict)
@@ -66,6 +78,21 @@ class Plan:
         spec = self.config.studies[study]
         assert isinstance(spec, Households)
         return spec
+
+    def jobs(self, study: str) -> list[Job]:
+        """`fcn` has jobs of its own, since one fit of it serves several appliances."""
+        spec, groups = self.households(study), defaultdict(list)
+        others = tuple(sorted(set(spec.models) - {"fcn"}))
+        for house, appliance, period_s in self.targets[study]:
+            shares = spec.split == "time" and names.kind_of(appliance) in LEARNT_TOGETHER
+            if "fcn" in spec.models:
+                groups[house, period_s, ("fcn",), "" if shares else appliance].append(appliance)
+            if others:
+                groups[house, period_s, others, appliance].append(appliance)
+        return [
+            Job(house, period_s, tuple(sorted(appliances)), models)
+            for (house, period_s, models, _), appliances in groups.items()
+        ]
 
     def requirements(self, study: str) -> Requirements:
         spec = self.config.studies[study]
@@ -82,13 +109,16 @@ def make_plan(values: Mapping[str, Any], origin: str) -> Plan:
             if isinstance(study, Published):
                 homes = characteristics.read_all(PUBLISHED / "houses.csv", study.terms)
                 _check_analysis(study.analysis, homes, ["mae"])
-                plan.jobs[name] = []
+                plan.targets[name] = []
             elif step := _missing_step(dataset := plan.config.datasets[study.dataset]):
                 plan.waiting[name] = step
             else:
                 houses = Houses(dataset, plan.houses.setdefault(study.dataset, {}))
                 if isinstance(study, Households):
-                    plan.jobs[name], plan.costs[name] = _jobs(study, houses)
+                    plan.targets[name] = _targets(study, houses)
+                    plan.costs[name] = _cost(study, plan.jobs(name), dataset)
+                    for model in plan.config.models.keys() & study.models:
+                        plugins.source_hash(plan.config.models[model])  # or it is not there
                 else:
                     plan.sweeps[name], plan.costs[name] = _sweeps(study, houses)
                 houses.check_thresholds(study.thresholds_w)
@@ -149,19 +179,25 @@ def _spelt_alike(appliances: Iterable[str]) -> list[str]:
     return [spellings.setdefault(names.key(appliance), appliance) for appliance in appliances]
 
 
-def _jobs(study: Households, houses: Houses) -> tuple[list[Job], cost.Cost]:
-    jobs, dataset = [], houses.dataset
+def _targets(study: Households, houses: Houses) -> list[Target]:
+    targets = []
     appliances = _spelt_alike(case.appliance for case in study.cases)
     for case, appliance in zip(study.cases, appliances, strict=True):
         found = houses.of(case.appliance, study.houses_of(case))
-        jobs += [Job(house, appliance, period_s) for period_s in case.periods for house in found]
-    jobs = list(dict.fromkeys(jobs))
-    homes = characteristics.of_dataset(
-        dataset, list(dict.fromkeys(j.house for j in jobs)), study.terms
-    )
+        if study.split == "unseen_house" and len(found) < 2:
+            raise UserError(
+                f"{houses.where}: `split: unseen_house` needs two houses or more with {appliance}. "
+                "Add houses, or split by `time`."
+            )
+        targets += [Target(h, appliance, period_s) for period_s in case.periods for h in found]
+    named = list(dict.fromkeys(target.house for target in targets))
+    homes = characteristics.of_dataset(houses.dataset, named, study.terms)
     _check_analysis(study.analysis, homes, RESPONSES)
-    span_s = None if dataset.path else 86_400 * dataset.simulation.days
-    return jobs, cost.of_households(study, [job.period_s for job in jobs], span_s)
+    return list(dict.fromkeys(targets))
+
+
+def _cost(study: Households, jobs: list[Job], dataset: Dataset) -> cost.Cost:
+    return cost.total(cost.of_job(study, job.models, job.period_s, dataset) for job in jobs)
 
 
 def _sweeps(study: Requirements, houses: Houses) -> tuple[Sweeps, cost.Cost]:
@@ -178,8 +214,9 @@ def _sweeps(study: Requirements, houses: Houses) -> tuple[Sweeps, cost.Cost]:
         )
         for (appliance, model), (_, seconds) in costs.items()
     }
-    total = cost.Cost(sum(c.fits for c in costs.values()), sum(c.seconds for c in costs.values()))
-    return Sweeps(found, parts), total
+    return Sweeps(found, parts, {key: c.seconds / parts[key] for key, c in costs.items()}), (
+        cost.total(costs.values())
+    )
 
 
 def _check_analysis(method: Method, homes: pd.DataFrame, responses: list[str]) -> None:

@@ -16,18 +16,19 @@ from nilm_effects.files import PUBLISHED, write_text
 from nilm_effects.signals.blocks import LABELS
 from nilm_effects.signals.series import read_about
 from nilm_effects.studies.code import package_hash
+from nilm_effects.studies.collect import predictions_in
 from nilm_effects.tables.frames import write_csv
 
 LIBRARIES = (
-    "nilm-effects snakemake keras tensorflow numpy pandas pyarrow scipy statsmodels scikit-learn "
+    "nilm-effects snakemake keras tensorflow jax numpy pandas pyarrow scipy statsmodels scikit-learn "
     "bayesian-optimization"
 ).split()
+RESULTS_VERSION = 1  # of the tables in a study's folder
 TIMINGS = ["stage", "job", "model", "seed", "seconds", "peak_mb"]
 
 
 def run(
     config: Config,
-    predictions: list[Path],
     folders: list[Path],
     sweeps: list[Path],
     times: list[Path],
@@ -41,14 +42,15 @@ def run(
         tables = []
     else:
         tables = [PUBLISHED / "mae.csv", PUBLISHED / "houses.csv"]
-    houses = [read_about(path) for path in predictions]
+    houses = [read_about(path) for path in predictions_in(provenance.parent / "predictions")]
     rows = [{"job": _job(path)} | json.loads(path.read_bytes()) for path in times]
     fits: list[dict[str, Any]] = []
-    for path, about in zip(predictions, houses, strict=True):
+    for about in houses:
+        target = {name: about[name] for name in ("house", "appliance", "period_s")}
         for fit in about["fits"]:
-            rows.append(fit | {"stage": "fit", "job": _job(path)})
-            job = {name: about[name] for name in ("house", "appliance", "period_s")}
-            fits.append(job | {k: v for k, v in fit.items() if k not in ("seconds", "column")})
+            job = "house {house}, {appliance} at {period_s:g} s".format(**target)
+            rows.append(fit | {"stage": "fit", "job": job})
+            fits.append(target | {k: v for k, v in fit.items() if k not in ("seconds", "column")})
 
     houses += [read_about(folder / LABELS) for folder in folders]
     fits += [json.loads(path.read_bytes())["record"] for path in sweeps]
@@ -58,6 +60,7 @@ def run(
         for package in metadata.distributions()
     }
     record = {
+        "version": RESULTS_VERSION,
         "simulated": any(about["simulated"] for about in houses),
         "config": config.model_dump(mode="json"),
         "versions": {"python": platform.python_version()}

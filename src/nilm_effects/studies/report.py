@@ -5,12 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from nilm_effects.analysis.scores import read_scores
-from nilm_effects.config import Dataset, Households, Requirements, Study
+from nilm_effects.config import Config, Households, Requirements
 from nilm_effects.report.page import write_page
 from nilm_effects.report.requirements import Swept
 from nilm_effects.report.results import Results, Run
 from nilm_effects.signals.blocks import LABELS
 from nilm_effects.signals.series import read_about
+from nilm_effects.studies.collect import predictions_in
 from nilm_effects.tables.frames import read_csv
 
 TABLES = (
@@ -21,18 +22,15 @@ SWEPT_TABLES = ["scores", "curves", "requirements", "blocks"]
 
 
 def run(
-    order: list[str],
-    studies: dict[str, Study],
-    datasets: dict[str, Dataset],
+    config: Config,
     waiting: dict[str, str],
-    predictions: list[Path],
     folders: list[Path],
     page: Path,
 ) -> None:
     """Each study's tables are in the folder of its name, beside `page`."""
     found: list[Results | Swept] = []
-    for name in order:
-        study, folder, trained = studies[name], page.parent / name, None
+    for name in config.run:
+        study, folder, trained = config.studies[name], page.parent / name, None
         if isinstance(study, Requirements):
             houses = [read_about(path / LABELS) for path in folders if path.is_relative_to(folder)]
             found.append(Swept(name, study, _tables(folder, SWEPT_TABLES), houses))
@@ -40,10 +38,10 @@ def run(
         if isinstance(study, Households):
             trained = Run(
                 study,
-                datasets[study.dataset],
+                config.datasets[study.dataset],
                 read_csv(folder / "scores.csv"),
                 read_csv(folder / "left_out.csv"),
-                [path for path in predictions if path.is_relative_to(folder)],
+                predictions_in(folder / "predictions"),
             )
         scores = read_scores(folder / "scores.csv", study.analysis.response)
         homes = pd.read_parquet(folder / "jobs" / "homes.parquet")

@@ -11,13 +11,14 @@ import pandas as pd
 from nilm_effects import metrics
 from nilm_effects.signals.grid import common_period_ns, on_common_grid
 from nilm_effects.signals.series import Series, period_ns, read_about, read_series
+from nilm_effects.studies.collect import predictions_in
 from nilm_effects.tables.frames import write_csv
 
 JOB = ["house", "appliance", "period_s"]
 
 
-def run(predictions: list[Path], scores: Path, left_out: Path) -> None:
-    abouts = {path: read_about(path) for path in predictions}
+def run(predictions: Path, scores: Path, left_out: Path) -> None:
+    abouts = {path: read_about(path) for path in predictions_in(predictions)}
     periods, together, absent = defaultdict(set), defaultdict(list), []
     for path, about in abouts.items():
         periods[about["appliance"]].add(about["period_s"])
@@ -30,8 +31,8 @@ def run(predictions: list[Path], scores: Path, left_out: Path) -> None:
     for (_, appliance), paths in together.items():
         step_ns = common_period_ns(periods[appliance])
         rows |= dict(zip(paths, scored(list(map(read_series, paths)), step_ns), strict=True))
-    label = {"simulated": True} if abouts[predictions[0]]["simulated"] else {}
-    in_order = [row for path in predictions for row in rows.get(path, ())]
+    label = {"simulated": True} if about["simulated"] else {}
+    in_order = [row for path in abouts for row in rows.get(path, ())]
     write_csv(pd.DataFrame(in_order).assign(**label), scores)
     write_csv(pd.DataFrame(absent, columns=[*JOB, "reason"]).assign(**label), left_out)
 

@@ -137,7 +137,7 @@ class Sweep:
             return np.concatenate([predict(blocks) for blocks in test]), hardware
 
         digests = [[self._key(blocks, period_s) for blocks in part] for part in (train, test)]
-        said, _ = fits.stored([fit, kind, digests], kind.modules, self.store, predictions)
+        said, _ = fits.place([fit, kind, digests], kind.modules, self.store).get(predictions)
         ends = np.cumsum([len(blocks.on) for blocks in test])
         for blocks, values in zip(test, np.split(said, ends[:-1]), strict=True):
             yield self._figures(blocks, values, kind.metric)

@@ -1,71 +1,79 @@
-"""Stage: every model and seed of one house, appliance and period, to test predictions."""
+"""Stage: some models of one house and period, to a folder of test predictions and models."""
 
-import hashlib
-import sys
-import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from nilm_effects.config import Split, Training
-from nilm_effects.models import NETWORKS, backend
+from nilm_effects.config import Plugin, Split, Training
+from nilm_effects.files import link, whole
+from nilm_effects.models import LEARNT_TOGETHER
+from nilm_effects.models.kept import Origin
 from nilm_effects.models.recipes import Fit
-from nilm_effects.progress import duration
+from nilm_effects.names import find_meter, kind_of, slug
 from nilm_effects.signals.series import Series, period_ns, read_about, read_series
-from nilm_effects.signals.split import LeftOut, Parts, coverage, read_parts
-from nilm_effects.studies.fits import Prediction, stored
+from nilm_effects.signals.split import LeftOut, Parts, coverage, read_parts, read_together
+from nilm_effects.studies.fitting import fitted
 
 
 def run(
-    appliance: str,
-    threshold_w: float,
+    thresholds_w: dict[str, float],
     plan: Split,
-    models: list[str],
+    models: dict[str, Plugin | None],
     seeds: list[int],
     training: Training,
-    threads: int,
     series: Path,
+    others: list[Path],
+    threads: int,
     store: Path,
-    predictions: Path,
+    folder: Path,
 ) -> None:
-    about = read_about(series)
-    about["coverage"] = coverage(read_series(series, []), plan)
-    about |= {"appliance": appliance, "threshold_w": threshold_w, "fits": [], "left_out": None}
-    try:
-        parts = read_parts(series, appliance, plan, threshold_w)
-    except LeftOut as reason:
-        Series(np.empty(0, "int64"), {}, about | {"left_out": str(reason)}).write(predictions)
-        return
+    """`thresholds_w` has the appliances, and `others` the houses to train on if this is unseen."""
+    house = read_about(series) | {"coverage": coverage(read_series(series, []), plan)}
+    with whole(folder) as scratch:
+        for appliance, threshold_w in thresholds_w.items():
+            about = house | {"appliance": appliance, "threshold_w": threshold_w, "fits": []}
+            path = scratch / f"{slug(appliance)}.parquet"
+            try:
+                parts = read_parts(series, others, appliance, plan, threshold_w)
+            except LeftOut as reason:
+                Series(np.empty(0, "int64"), {}, about | {"left_out": str(reason)}).write(path)
+                continue
 
-    test, known = parts.test, parts.test.known
-    power_w = {"aggregate": test.aggregate_w[known], "truth": test.appliance_w[known]}
-    for fit in (Fit(model, seed, training, threshold_w) for model in models for seed in seeds):
-        column = f"{fit.model}.{fit.seed}"
-        label = f"house {about['house']}, {appliance} at {about['period_s']:g} s, {fit.model}"
-        label += f" seed {fit.seed}" * (len(seeds) > 1)
-        label = f"simulated {label}" if about["simulated"] else label
-        predicted_w, record = _fitted(fit, parts, store, threads, label)
-        power_w[column] = predicted_w[known]
-        about["fits"].append({"model": fit.model, "seed": fit.seed, "column": column} | record)
-    Series(test.bins[known] * period_ns(about["period_s"]), power_w, about).write(predictions)
+            test, known = parts.test, parts.test.known
+            power_w = {"aggregate": test.aggregate_w[known], "truth": test.appliance_w[known]}
+            for model, seed in ((model, seed) for model in models for seed in seeds):
+                fit = Fit(model, seed, training.of(model), house["period_s"], plugin=models[model])
+                meter = find_meter(appliance, house["meters"]) or appliance
+                if fit.network.predicts == "sequence":
+                    learnt, rows = _with_companions(meter, parts, series, plan)
+                else:
+                    learnt, rows, fit = [meter], parts, fit._replace(threshold_w=threshold_w)
+                origin = Origin(
+                    appliances=learnt,
+                    houses=parts.houses,
+                    **{key: house[key] for key in ("period_s", "simulated", "cleaning")},
+                )
+                found = fitted(fit, rows, origin, store, threads, _label(house, learnt, fit, seeds))
+                column = f"{model}.{seed}"
+                power_w[column] = found.predicted_w[known, learnt.index(meter)]
+                about["fits"].append({"model": model, "seed": seed, "column": column} | found.record)
+                if found.model:
+                    link(found.model, scratch / slug(appliance) / f"{model}_{seed}.npz")
+            time_ns = test.bins[known] * period_ns(house["period_s"])
+            Series(time_ns, power_w, about | {"left_out": None}).write(path)
 
 
-def _fitted(fit: Fit, parts: Parts, store: Path, threads: int, label: str) -> Prediction:
-    def predict() -> Prediction:
-        hardware = backend.start(threads)
-        from nilm_effects.models.training import train  # Keras takes seconds to import
+def _with_companions(meter: str, own: Parts, series: Path, plan: Split) -> tuple[list[str], Parts]:
+    """What `fcn` learns with this appliance, whatever the study asks for (data rule 6)."""
+    if plan.split == "time" and kind_of(meter) in LEARNT_TOGETHER:
+        meters = [m for m in read_about(series)["meters"] if kind_of(m) in LEARNT_TOGETHER]
+        learnt, parts = read_together(series, sorted(meters), plan)
+        if meter in learnt:
+            return learnt, parts
+    return [meter], own.with_columns(None)
 
-        began = time.monotonic()
-        trained = train(fit, parts.train, parts.validation, label)
-        predicted_w, seconds = trained.predict(parts.test), time.monotonic() - began
-        device = hardware["device"].upper()
-        print(f"{label}: trained on the {device} in {duration(seconds)}", file=sys.stderr)
-        return predicted_w, trained.record | hardware | {"seconds": round(seconds, 2)}
 
-    digest = hashlib.sha256()
-    for rows in (parts.train, parts.validation, parts.test):
-        digest.update(len(rows.bins).to_bytes(8))
-        for values in (rows.bins, rows.aggregate_w, rows.appliance_w):
-            digest.update(values.tobytes())
-    key = [fit, NETWORKS[fit.model], digest.hexdigest()]
-    return stored(key, ["training", fit.model], store, predict)
+def _label(house: dict[str, Any], learnt: list[str], fit: Fit, seeds: list[int]) -> str:
+    label = f"house {house['house']}, {', '.join(learnt)} at {fit.period_s:g} s, {fit.model}"
+    return "simulated " * house["simulated"] + label + f" seed {fit.seed}" * (len(seeds) > 1)

@@ -6,78 +6,108 @@ changes. They hold the job's own slice of the config and a hash of its code.
 
 import hashlib
 import json
-import re
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from nilm_effects.config import Cutting, Households, Requirements, Source, Split
-from nilm_effects.datasets import characteristics, is_simulated, module_of
+from nilm_effects.datasets import House, characteristics, is_simulated, module_of
 from nilm_effects.files import PUBLISHED
-from nilm_effects.models import BLOCK_MODELS, NETWORKS
-from nilm_effects.names import house_key, natural
+from nilm_effects.models import BLOCK_MODELS, LEARNT_TOGETHER, plugins
+from nilm_effects.models.recipes import Fit
+from nilm_effects.names import house_key, natural, slug
 from nilm_effects.studies.code import code_hash
 from nilm_effects.studies.plan import Job, Plan
 from nilm_effects.studies.trials import rates_of
 
 
-def slug(name: str | float) -> str:
-    """Any name as one safe part of a path. Different names stay different."""
-    text = name if isinstance(name, str) else f"{name:.12g}"
-    if re.fullmatch(r"[a-z0-9][a-z0-9_.]{0,60}", text):
-        return text
-    return f"{re.sub('[^A-Za-z0-9]', '', text)[:40]}-{_digest(text)}"
+SERIES = "results/_cache/data/{dataset}/{house}/{period}/series.parquet"
 
 
-def _slugs(job: Job) -> tuple[str, str, str]:
-    return slug(job.house), slug(job.appliance), slug(job.period_s)
+class Training(NamedTuple):
+    job: Job
+    wildcards: SimpleNamespace
+    settings: str
+    series: list[str]  # that it reads
 
 
 class Wiring:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.studies = [study for study in plan.config.run if study not in plan.waiting]
-        self.regressed, self.swept = list(plan.jobs), list(plan.sweeps)
-        self.trained = [study for study, jobs in plan.jobs.items() if jobs]
-        self._jobs = {
-            (study, *_slugs(job)): job for study, jobs in plan.jobs.items() for job in jobs
-        }
+        self.regressed, self.swept = list(plan.targets), list(plan.sweeps)
+        self.trained = [study for study, targets in plan.targets.items() if targets]
         self._houses = {
             (dataset, slug(name)): house
             for dataset, houses in plan.houses.items()
             for name, house in houses.items()
         }
-        self._wildcards = {
-            (study, job): self._name(study, job)
-            for study in self.trained
-            for job in plan.jobs[study]
-        }
+        self._loads: dict[tuple[str, str], str] = {}
+        self._series_keys: dict[tuple[str, str, float], str] = {}
+        self._jobs: dict[str, dict[str, Training]] = {study: {} for study in self.studies}
+        for study in self.trained:
+            for job in plan.jobs(study):
+                training = self._training(study, job)
+                self._jobs[study][training.wildcards.key] = training
 
-    def _name(self, study: str, job: Job) -> SimpleNamespace:
-        """A training job's wildcards. Its `key` covers its own settings and all before them."""
-        house, appliance, period = _slugs(job)
-        dataset = self.plan.households(study).dataset
-        w = SimpleNamespace(
-            study=study, dataset=dataset, house=house, appliance=appliance, period=period
+    def _training(self, name: str, job: Job) -> Training:
+        """Its `key` covers its own settings and all before them."""
+        study, houses = self.plan.households(name), [job.house]
+        if study.split == "unseen_house":
+            case = job.appliances[0], job.period_s
+            houses += [t[0] for t in self.plan.targets[name] if t[1:] == case and t[0] != job.house]
+        series, *others = (self._series(study.dataset, house, job.period_s) for house in houses)
+        models = {model: self.plan.config.models.get(model) for model in job.models}
+        fits = [Fit(model, 0, study.training, 1, plugin=plugin) for model, plugin in models.items()]
+        settings = _settings(
+            "train",
+            [f"nilm_effects.models.{module}" for fit in fits for module in fit.modules],
+            stamp=[
+                [[fit.network, fit.plugin and plugins.source_hash(fit.plugin)] for fit in fits],
+                [self._series_key(study.dataset, house, job.period_s) for house in houses],
+                LEARNT_TOGETHER,
+            ],
+            thresholds_w={appliance: study.threshold_w(appliance) for appliance in job.appliances},
+            plan=_only(Split, study),
+            models=models,
+            seeds=sorted(study.seeds),
+            training=study.training,
+            series=series,
+            others=others,
         )
-        w.key = _digest([self.load(w), self.resample(w), self.train(w)])
-        return w
+        what = "fcn" if "fcn" in models else slug(job.appliances[0])
+        w = self._of_series(study.dataset, job.house, job.period_s)
+        vars(w).update(study=name, what=what, key=_digest(settings))
+        return Training(job, w, settings, [series, *others])
+
+    def _series(self, dataset: str, house: str, period_s: float) -> str:
+        return SERIES.format(dataset=dataset, house=slug(house), period=slug(period_s))
+
+    def _series_key(self, dataset: str, house: str, period_s: float) -> str:
+        if (dataset, house, period_s) not in self._series_keys:
+            w = self._of_series(dataset, house, period_s)
+            self._series_keys[dataset, house, period_s] = _digest([self.load(w), self.resample(w)])
+        return self._series_keys[dataset, house, period_s]
+
+    @staticmethod
+    def _of_series(dataset: str, house: str, period_s: float) -> SimpleNamespace:
+        return SimpleNamespace(dataset=dataset, house=slug(house), period=slug(period_s))
 
     def paths(self, pattern: str, study: str) -> list[str]:
-        """`pattern` filled in for each of a study's jobs, without repeats."""
-        found = (self.path(pattern, study, job) for job in self.plan.jobs.get(study, ()))
+        """`pattern` filled in for each of a study's training jobs, without repeats."""
+        found = (str(pattern).format(**vars(t.wildcards)) for t in self._jobs[study].values())
         return list(dict.fromkeys(found))
 
-    def path(self, pattern: str, study: str, job: Job) -> str:
-        return str(pattern).format(**vars(self._wildcards[study, job]))
+    def training(self, w: Any) -> Training:
+        return self._jobs[w.study][w.key]
 
-    def job(self, w: Any) -> Job:
-        return self._jobs[w.study, w.house, w.appliance, w.period]
+    def house(self, w: Any) -> House:
+        return self._houses[w.dataset, w.house]
 
     def of_house(self, pattern: str, study: str, house: str) -> str:
         """`pattern` for a requirements study's house, which is given as its wildcard."""
@@ -98,15 +128,16 @@ class Wiring:
         ]
 
     def load(self, w: Any) -> str:
-        source = self.plan.config.datasets[w.dataset]
-        house = self._houses[w.dataset, w.house]
-        return _settings(
-            "load",
-            [module_of(source)],
-            stamp=[_stamp(house.contents()), is_simulated(source)],
-            source=_only(Source, source) | self._own_part(source, house.name),
-            house=house,
-        )
+        if (w.dataset, w.house) not in self._loads:  # a house can have thousands of files
+            source, house = self.plan.config.datasets[w.dataset], self.house(w)
+            self._loads[w.dataset, w.house] = _settings(
+                "load",
+                [module_of(source)],
+                stamp=[_stamp(house.contents()), is_simulated(source)],
+                source=_only(Source, source) | self._own_part(source, house.name),
+                house=house,
+            )
+        return self._loads[w.dataset, w.house]
 
     def resample(self, w: Any) -> str:
         cleaning = self.plan.config.datasets[w.dataset].cleaning
@@ -114,25 +145,18 @@ class Wiring:
 
     def check(self, w: Any) -> str:
         study = self.plan.households(w.study)
-        jobs = [[*job, study.threshold_w(job.appliance)] for job in self.plan.jobs[w.study]]
-        return _settings("check", study=w.study, jobs=jobs, plan=_only(Split, study))
+        targets = [[*t, study.threshold_w(t.appliance)] for t in self.plan.targets[w.study]]
+        return _settings("check", study=w.study, targets=targets, plan=_only(Split, study))
 
     def train(self, w: Any) -> str:
-        study, appliance = self.plan.households(w.study), self.job(w).appliance
-        return _settings(
-            "train",
-            [f"nilm_effects.models.{model}" for model in study.models],
-            stamp=[NETWORKS[model] for model in sorted(study.models)],
-            appliance=appliance,
-            threshold_w=study.threshold_w(appliance),
-            plan=_only(Split, study),
-            models=sorted(study.models),
-            seeds=sorted(study.seeds),
-            training=study.training,
-        )
+        return self.training(w).settings
+
+    def collect(self, w: Any) -> str:
+        order = self.plan.households(w.study).models
+        return _settings("collect", targets=self.plan.targets[w.study], order=order)
 
     def score(self, w: Any) -> str:
-        return _settings("score", stamp=self.plan.jobs[w.study])  # the rows follow their order
+        return _settings("score")
 
     def published(self, w: Any) -> str:
         return _settings("published", stamp=_stamp([PUBLISHED / "mae.csv"]))
@@ -196,7 +220,7 @@ class Wiring:
 
     def report(self, w: Any) -> str:
         config = self._effective(self.studies)
-        return _settings("report", order=config.pop("run"), waiting=self.plan.waiting, **config)
+        return _settings("report", config=config, waiting=self.plan.waiting)
 
     def _effective(self, studies: list[str]) -> dict[str, Any]:
         """The config of these studies alone, with every default filled in."""
@@ -210,7 +234,9 @@ class Wiring:
         datasets = {
             s["dataset"]: config.datasets[s["dataset"]] for s in found.values() if "dataset" in s
         }
-        return {"run": studies, "studies": found, "datasets": datasets}
+        used = {model for name in found.keys() & self.trained for model in found[name]["models"]}
+        models = {name: config.models[name] for name in used & config.models.keys()}
+        return {"run": studies, "studies": found, "datasets": datasets, "models": models}
 
     @staticmethod
     def _own_part(source: Source, house: str) -> dict[str, Any]:

@@ -93,6 +93,6 @@ def read_csv(path: Path) -> pd.DataFrame:
     """A table that `write_csv` wrote."""
     text = (
         "house influential_house appliance model other_model term terms dropped reference note "
-        "dropped_without trained_on"
+        "dropped_without trained_on holds"
     ).split()
     return pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""])

@@ -1,0 +1,39 @@
+"""Arrays and a JSON description in one `.npz` file. Reading one runs no code."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+
+from nilm_effects.errors import UserError
+from nilm_effects.files import whole
+
+MAX_BYTES = 2**32  # unpacked
+
+
+def write(path: Path, about: dict[str, Any], arrays: Sequence[np.ndarray]) -> None:
+    with whole(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, *arrays, about=np.bytes_(json.dumps(about)))
+
+
+def read(path: Path) -> tuple[dict[str, Any], list[np.ndarray]]:
+    try:
+        with ZipFile(path) as zipped:
+            if sum(member.file_size for member in zipped.infolist()) > MAX_BYTES:
+                raise ValueError(f"it unpacks to over {MAX_BYTES >> 30} GB")
+        with np.load(path, allow_pickle=False) as stored:
+            about = dict(json.loads(stored["about"].item()))
+            return about, [stored[f"arr_{number}"] for number in range(len(stored) - 1)]
+    except (FileNotFoundError, IsADirectoryError):
+        raise UserError(
+            f"{path}: there is no such file. A study keeps its models in results/<study>/models/."
+        ) from None
+    except (BadZipFile, KeyError, ValueError, TypeError, EOFError, MemoryError, zlib.error) as error:
+        raise UserError(
+            f"{path}: this is not a whole model file of nilm-effects ({error!s:.100}). Copy it "
+            "again from results/<study>/models/."
+        ) from None

@@ -1,0 +1,85 @@
+"""What a trained model's file says of it, beside its weights. `docs/models.md` has the format."""
+
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple, Protocol
+
+import numpy as np
+from pydantic import Field
+
+from nilm_effects.config import Cleaning, Period, Plugin, Strict, Window, validated
+from nilm_effects.errors import UserError
+from nilm_effects.models import archive
+from nilm_effects.models.scaling import Scaling
+
+VERSION = 1
+
+
+class Windows(Strict):
+    """A network of windows."""
+
+    kind: Literal["windows"] = "windows"
+    window: Window
+    recipe: Literal["fast", "paper"]
+    scaling: Scaling
+
+
+class Output(NamedTuple):
+    """How one appliance's gate and power become watts."""
+
+    standby_w: float
+    unit_w: float
+    bar: float = 0  # the log-odds below which it is off
+    capped: bool = False  # at the aggregate
+
+
+class Gates(Strict):
+    """`fcn`."""
+
+    kind: Literal["gates"] = "gates"
+    channels: list[Annotated[int, Field(ge=1, le=1024)]] = Field(min_length=1, max_length=12)
+    outputs: list[Output] = Field(min_length=1, max_length=100)
+
+
+class Origin(Strict):
+    """What a model learnt from."""
+
+    appliances: list[str]
+    period_s: Period
+    houses: list[str]
+    simulated: bool
+    cleaning: Cleaning
+
+
+class Kept(Strict):
+    version: int = VERSION
+    model: str
+    seed: int
+    plugin: Plugin | None = None
+    origin: Origin
+    network: Windows | Gates = Field(discriminator="kind")
+
+    def write(self, path: Path, weights: list[np.ndarray]) -> None:
+        archive.write(path, self.model_dump(mode="json"), weights)
+
+
+class Predictor(Protocol):
+    """A trained network. No prediction depends on a row more than `reach` rows away."""
+
+    settings: Windows | Gates
+    reach: int
+    stride: int  # rows that may be dropped from a stretch's start without moving its windows
+
+    def __call__(self, bins: np.ndarray, aggregate_w: np.ndarray) -> np.ndarray:
+        """(rows, appliances) watts."""
+
+    def weights(self) -> list[np.ndarray]: ...
+
+
+def read(path: Path) -> tuple[Kept, list[np.ndarray]]:
+    about, weights = archive.read(path)
+    if about.get("version") != VERSION:
+        raise UserError(
+            f"{path}: its format is version {about.get('version')!r:.20}, and this nilm-effects "
+            f"reads version {VERSION}. Update nilm-effects."
+        )
+    return validated(Kept, about, str(path)), weights
