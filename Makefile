@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: all setup test lint lock
+.PHONY: all setup test lint lock schema
 
 all: $(READY)
 	$(BIN)/nilm-effects run --cores all $(ARGS)
@@ -12,7 +12,7 @@ all: $(READY)
 setup: $(READY)
 
 test: $(READY)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -24,6 +24,10 @@ lint: $(READY)
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.txt
+
+# Writes the editors' schema again, after a change to the config's keys.
+schema: $(READY)
+	$(BIN)/python -c 'from nilm_effects.config.schema import schema; print(schema(), end="")' > config/schema.json
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: run make PYTHON=python3.11")'

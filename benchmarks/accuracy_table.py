@@ -1,34 +1,40 @@
-"""Prints a finished study's scores beside the paper's and the always-zero baseline, as Markdown.
+"""Prints finished studies' scores beside always saying zero, as Markdown. Seeds are averaged.
 
-.venv/bin/python benchmarks/accuracy_table.py results/refit
+.venv/bin/python benchmarks/accuracy_table.py results/refit results/more_seeds
 """
 
 import sys
 from pathlib import Path
 
+import pandas as pd
 from scipy.stats import gmean
 
-from nilm_effects.report.paper import with_published
+from nilm_effects.files import PUBLISHED
 from nilm_effects.tables.frames import read_csv
 
+CASE = ["appliance", "period_s"]
 
-def main(folder: Path) -> None:
-    scores = with_published(read_csv(folder / "scores.csv"))
-    timings = read_csv(folder / "timings.csv")
-    fits = timings[timings.stage == "fit"].set_index(["job", "model", "seed"]).seconds
-    print("| Case | Always zero | Model | MAE | Paper | Ratio | F1 | Seconds |")
-    print("|---|--:|---|--:|--:|--:|--:|--:|")
-    for row in scores.itertuples():
-        job = f"{folder.name}/jobs/{row.house}/{row.appliance}/{row.period_s:g}"
-        print(
-            f"| {row.appliance}, {row.period_s:g} s | {row.mean_power:.2f} | {row.model} "
-            f"| {row.mae:.2f} | {row.mae_printed:.2f} | {row.mae / row.mae_printed:.2f} "
-            f"| {row.f1:.2f} | {fits[job, row.model, row.seed]:.0f} |"
+
+def main(folders: list[Path]) -> None:
+    scores = pd.concat(read_csv(folder / "scores.csv") for folder in folders)
+    means = scores.groupby([*CASE, "model"], sort=False)[["mae", "mean_power", "f1", "sae"]].mean()
+    mae, ours = means.mae.unstack(sort=False), means.xs("fcn", level="model")
+    others = list(mae.columns.drop("fcn"))
+    print(f"| Case | Zero | {' | '.join(others)} | fcn | F1 | Energy error |")
+    for case, row in ours.iterrows():
+        cells = (
+            f"{value:.2f}" for value in (row.mean_power, *mae.loc[case, others], row.mae, row.f1)
         )
-    jobs = timings[timings.stage != "fit"]
-    print(f"\nGeometric mean of the ratios: {gmean(scores.mae / scores.mae_printed):.3f}")
-    print(f"All jobs: {jobs.seconds.sum() / 60:.1f} min; largest: {jobs.peak_mb.max():.0f} MB")
+        print(f"| {case[0]}, {case[1]:g} s | {' | '.join(cells)} | {row.sae:.0%} |")
+    print(f"fcn over our best other network: {gmean(ours.mae / mae[others].min(axis=1)):.3f}")
+
+    paper = read_csv(PUBLISHED / "mae.csv").query("house == '2'").groupby(CASE).mae.min()
+    if paper.index.isin(ours.index).all():
+        for seed, rows in scores[scores.model == "fcn"].groupby("seed"):
+            ratio = gmean(rows.set_index(CASE).mae / paper)
+            print(f"fcn over the paper's best for house 2, seed {seed}: {ratio:.3f}")
+        print(f"and averaged over seeds: {gmean(ours.mae / paper):.3f}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(list(map(Path, sys.argv[1:])))

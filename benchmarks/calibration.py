@@ -53,7 +53,7 @@ def as_samples(homes: pd.DataFrame, logs: np.ndarray, method: Method) -> list[Sa
         appliance="simulated", model="any", mean_power=np.nan, activations=np.nan
     )
     selection = scores[["appliance", "period_s", "model"]].drop_duplicates().assign(selected=True)
-    return list(samples(scores, selection, homes, method))
+    return list(samples(scores, selection.assign(analysed=True), homes, method))
 
 
 def ours(homes: pd.DataFrame, logs: np.ndarray) -> pd.DataFrame:

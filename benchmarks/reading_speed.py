@@ -1,8 +1,9 @@
 """`nilm-effects resample` against pandas' `read_csv` and `resample`, on a simulated REFIT file.
 
-    .venv/bin/python benchmarks/reading_speed.py [--days 650] [--repeats 3]
+    .venv/bin/python benchmarks/reading_speed.py [--days 650] [--repeats 3] [--tenfold]
 
-Both are whole processes that print one house at 60 s. Only ours sorts, cleans and hashes the file.
+Both are whole processes that print one house at 60 s. Only ours sorts and cleans it.
+`--tenfold` then times ours on a file with ten times the rows.
 """
 
 import argparse
@@ -13,6 +14,8 @@ import time
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+
+import pyarrow.csv
 
 OURS = [sys.executable, "-m", "nilm_effects"]
 PANDAS = """
@@ -33,10 +36,22 @@ def measure(command: list[str]) -> tuple[float, float]:
     return time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
+def repeat(file: Path, times: int) -> None:
+    """Appends the file's readings again, each time later by its whole span."""
+    table = pyarrow.csv.read_csv(file)
+    unix, options = table["Unix"].to_numpy(), pyarrow.csv.WriteOptions(include_header=False)
+    with file.open("ab") as appended:
+        for number in range(1, times):
+            later = unix + number * (unix[-1] - unix[0] + 8)
+            table = table.set_column(0, "Time", [later.astype("M8[s]")])
+            pyarrow.csv.write_csv(table.set_column(1, "Unix", [later]), appended, options)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--days", default="650")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--tenfold", action="store_true")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
         layout = ["--format", "refit"]
@@ -50,7 +65,11 @@ def main() -> None:
             theirs = measure([sys.executable, "-c", PANDAS, str(file)])
             ratios.append(theirs[0] / ours[0])
             print("ours {:.1f} s, {:.0f} MB; pandas {:.1f} s, {:.0f} MB".format(*ours, *theirs))
-    print(f"median ratio: {median(ratios):.1f}")
+        print(f"median ratio: {median(ratios):.1f}")
+        if options.tenfold:
+            repeat(file, 10)
+            seconds, peak_mb = measure([*OURS, "resample", folder, "--period", "60", *layout])
+            print(f"ten times the rows: {seconds / ours[0]:.1f} times as long, {peak_mb:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,6 @@ from nilm_effects.config import Cleaning, Simulation, Source, Split, Training
 from nilm_effects.datasets import House
 from nilm_effects.datasets.load import load
 from nilm_effects.models import backend
-from nilm_effects.models.batches import batches
 from nilm_effects.models.recipes import Fit, recipe_for
 from nilm_effects.signals.resample import resample
 from nilm_effects.signals.split import Parts, split
@@ -36,15 +35,16 @@ def simulated_house(days: int) -> Parts:
 
 
 def ours(parts: Parts, epochs: float) -> tuple[float, float]:
+    from nilm_effects.models.batches import Batches
     from nilm_effects.models.training import train
 
-    fit = Fit("s2p", 0, Training(epochs=epochs), 20)
-    drawn = batches(parts.train, fit, recipe_for(fit, int(parts.train.known.sum())))
-    windows = sum(np.count_nonzero(~np.isnan(target_w)) for _, target_w in drawn)
+    fit = Fit("s2p", 0, Training(epochs=epochs), 60, 20)
+    drawn = Batches(parts.train, fit, fit.network, recipe_for(fit, int(parts.train.known.sum())))
+    windows = sum(np.count_nonzero(~np.isnan(drawn.cut(*batch)[1])) for batch in drawn)
     began = time.perf_counter()
-    trained = train(fit, parts.train, parts.validation, "ours")
+    predict, _ = train(fit, parts.train, parts.validation, "ours")
     fitted = time.perf_counter()
-    rows = len(trained.predict(parts.test))
+    rows = len(predict(parts.test.bins, parts.test.aggregate_w))
     return windows / (fitted - began), rows / (time.perf_counter() - fitted)
 
 

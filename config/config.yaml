@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # config/README.md explains every key. A file given with --configfile is merged over this one.
 
 # The studies to build. `refit` and `enertalk` wait until their data is there.

@@ -9,7 +9,7 @@ from hypothesis import settings
 from nilm_effects import cli
 from nilm_effects.models import backend
 
-backend.start(threads=2)
+backend.start(threads=1)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")

@@ -1,10 +1,14 @@
+import json
 import re
 from pathlib import Path
 
+import jsonschema
 import pytest
 import yaml
 
 from nilm_effects import config
+from nilm_effects.config.fields import validated
+from nilm_effects.config.schema import schema
 from nilm_effects.errors import UserError
 from nilm_effects.files import SHIPPED
 from nilm_effects.studies import cost
@@ -46,6 +50,9 @@ def plan(command):
         ({"cases": [{"appliance": "kettle", "periods": [0]}]}, "cases.0.periods.0"),
         ({"cases": [{"appliance": "kettle"}]}, "cases.0.periods: this key is needed"),
         ({"start": "2015-01-01", "end": "2014-01-01"}, "before `end`"),
+        ({"start": "01/06/2014"}, "ambiguous"),
+        ({"split": "unseen_house"}, "needs two houses"),
+        ({"dataset": {"unit": "kWh"}}, "not a unit of power"),
         ({"start": 2014}, "not a date"),
         ({"training": {"window": 51}}, "s2s needs a `training.window` of 77"),
         ({"thresholds_w": {"ketle": 5}}, "Did you mean 'kettle'"),
@@ -64,7 +71,7 @@ def test_all_houses_means_those_that_meter_the_appliance(plan):
         {"appliance": "Washing-Machine", "periods": [60, 60]},
         {"appliance": "kettle", "periods": [10], "houses": "all"},
     ]
-    assert plan(houses=[20], cases=cases).jobs["mine"] == [
+    assert plan(houses=[20], cases=cases).targets["mine"] == [
         ("20", "washing_machine", 60),
         ("2", "kettle", 10),
     ]
@@ -87,9 +94,10 @@ def test_the_shipped_config_waits_for_refit_and_then_has_the_papers_198_fits(com
         300,
     )
     plan = make_plan(values, "config.yaml")
-    assert len(plan.jobs["refit_paper"]) * len(plan.households("refit_paper").models) == 198
+    assert sum(len(set(job.models) - {"fcn"}) for job in plan.jobs("refit_paper")) == 198
+    assert plan.costs["refit"].seconds < 10 * 3600
     assert plan.households("refit_paper").training.recipe == "paper"
-    every = make_plan(values | {"run": ["refit_all"]}, "config.yaml").jobs["refit_all"]
+    every = make_plan(values | {"run": ["refit_all"]}, "config.yaml").targets["refit_all"]
     assert len({job.house for job in every if job.appliance == "washing_machine"}) == 19
 
 
@@ -98,6 +106,28 @@ def test_the_shipped_enertalk_study_fits_in_a_day():
     houses = list(map(str, range(17)))  # as many as meter a television
     costs = [cost.of_sweep(study, a, m, houses) for a in study.appliances for m in study.models]
     assert sum(found.seconds for found in costs) < 24 * 3600
+
+
+def test_a_config_as_people_write_it_is_the_clean_one():
+    def refit(**user):
+        return validated(config.Config, SHIPPED_CONFIG | user, "").studies["refit"]
+
+    clean = {"train_share": 0.5, "start": "2014-07-15", "training": {"recipe": "paper"}}
+    right = refit(studies={"refit": SHIPPED_CONFIG["studies"]["refit"] | clean}, run="refit")
+    written = {"Kind": "Households", "Train-Share": "0,5", "TRAINING": {"Recipe": "Paper"}}
+    for start in ("15/07/2014", "July 15, 2014", "2014/07/15"):
+        assert refit(Studies={"refit": written | {"Start": start}}) == right
+
+
+def test_the_schema_takes_every_config_that_we_ship_and_refuses_a_misspelt_key():
+    rules = json.loads(schema())
+    for path in (SHIPPED / "config/config.yaml", *SHIPPED.glob("benchmarks/*.yaml")):
+        jsonschema.validate(
+            json.loads(json.dumps(yaml.safe_load(path.read_text()), default=str)), rules
+        )
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"studies": {"mine": {"kind": "households", "modles": ["dae"]}}}, rules)
+    assert (SHIPPED / "config/schema.json").read_text() == schema(), "run `make schema`"
 
 
 def test_thresholds_go_by_kind(plan):
@@ -111,6 +141,8 @@ def test_every_key_is_documented_with_its_default():
     for model in (
         "Config",
         "Dataset",
+        "ChannelRule",
+        "Plugin",
         "Cleaning",
         "Households",
         "Case",
@@ -130,7 +162,14 @@ def test_every_key_is_documented_with_its_default():
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(None, "Check the path"), ("run: [a\nb: c", "line 2"), ("a: 2015-02-30", "day"), ("", "keys")],
+    [
+        (None, "Check the path"),
+        ("run: [a\nb: c", "line 2"),
+        ("a: 2015-02-30", "day"),
+        ("", "keys"),
+        ("run: a\nrun: b", "twice"),
+        ("a: &a [*a]", "without end"),
+    ],
 )
 def test_a_config_that_cannot_be_read_is_named(command, content, cause):
     if content is not None:

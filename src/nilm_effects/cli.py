@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -10,11 +11,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from nilm_effects.errors import UserError, suggest
+from nilm_effects.errors import UserError
 from nilm_effects.files import SHIPPED
 
 if TYPE_CHECKING:
-    from nilm_effects.config import M
+    from nilm_effects.config import Dataset
+    from nilm_effects.config.fields import M
 
 app = typer.Typer(
     help="What decides how well load disaggregation works.",
@@ -23,6 +25,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+Data = Annotated[Path, Argument(help="A file, or a data set's folder.")]
+Format = Annotated[str | None, Option(help="As in the config. [default: found from the files]")]
+OneHouse = Annotated[str | None, Option(help="Which house, if there are several.")]
+Zone = Annotated[str | None, Option(help="Of stamps that have no offset. [default: UTC]")]
+Order = Annotated[
+    str | None, Option(help="day_first, month_first or year_first, for dates like 03/02/2015.")
+]
+Unit = Annotated[str | None, Option(help="W, kW or mW, where a title does not say. [default: W]")]
 
 
 class Layout(StrEnum):
@@ -38,66 +50,118 @@ class Layout(StrEnum):
 def run(context: typer.Context) -> None:
     """Run the studies into ./results.
 
-    Every flag goes to Snakemake, such as --configfile mine.yaml, --cores 4 or --dry-run.
+    The config is nilm-effects.yaml if that is here. --slurm runs on a cluster. Every other flag
+    goes to Snakemake, such as --configfile mine.yaml, --cores 4 or --dry-run.
     """
+    from nilm_effects.config.file import OWN, require_readable
+
     flags = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     flags.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
-    for path in flags.parse_known_args(context.args)[0].configfile:
-        _require_yaml(path)
+    flags.add_argument("--slurm", action="store_true")
+    given, _ = flags.parse_known_args(context.args)
+    for path in given.configfile or filter(Path.exists, [OWN]):
+        require_readable(path)
+    profile = ["--workflow-profile", str(SHIPPED / "profiles" / "slurm")] * given.slurm
+    rest = [flag for flag in context.args if flag != "--slurm"]
     snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(SHIPPED / "Snakefile")]
-    os.execv(sys.executable, [*snakemake, *context.args])
+    os.execv(sys.executable, [*snakemake, *rest, *profile])
 
 
-def _require_yaml(path: Path) -> None:
-    """Snakemake's own complaints name neither the file nor the line."""
-    import yaml
+@app.command()
+def init(
+    data: Annotated[Path | None, Argument(help="A data set. Without one, simulated homes.")] = None,
+    out: Annotated[Path | None, Option(help="[default: nilm-effects.yaml]")] = None,
+    format: Format = None,
+    timezone: Zone = None,
+    date_order: Order = None,
+    unit: Unit = None,
+) -> None:
+    """Write a commented config that runs as it is."""
+    from nilm_effects.commands.init import EXAMPLE, init
+    from nilm_effects.config.file import OWN
 
-    try:
-        with path.open("rb") as file:
-            values = yaml.safe_load(file)
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}. Check the path.") from None
-    except (yaml.YAMLError, ValueError) as error:
-        raise UserError(f"{path}: this is not valid YAML. Mend it:\n{error}") from None
-    if not isinstance(values, dict):
-        raise UserError(f"{path}: a config holds keys, such as `run: [published]`. Add them.")
+    dataset = _dataset(data, format, timezone, date_order, unit) if data else EXAMPLE
+    found = init(dataset, out or OWN)
+    flag = f" --configfile {shlex.quote(str(out))}" if out else ""
+    print(f"Wrote {out or OWN} for {found}. Next: nilm-effects run{flag}", file=sys.stderr)
+
+
+@app.command()
+def fetch(
+    name: Annotated[str, Argument(help="refit, enertalk, ukdale, redd or ideal.")],
+    archive: Annotated[
+        list[Path] | None, Option(help="A zip, tar or 7z file that you have.")
+    ] = None,
+    url: Annotated[list[str] | None, Option(help="Where to download an archive from.")] = None,
+    sha256: Annotated[list[str] | None, Option(help="What each archive must sum to.")] = None,
+    out: Annotated[Path | None, Option(help="A new folder. [default: data/NAME]")] = None,
+) -> None:
+    """Download and unpack a public data set."""
+    from nilm_effects.commands.fetch import fetch
+
+    print(fetch(name, archive or [], url or [], sha256 or [], out), file=sys.stderr)
+
+
+@app.command()
+def inspect(
+    path: Data,
+    format: Format = None,
+    house: Annotated[str | None, Option(help="Only this house.")] = None,
+    timezone: Zone = None,
+    date_order: Order = None,
+    unit: Unit = None,
+    csv: Annotated[bool, Option("--csv", help="Print the table as CSV.")] = False,
+) -> None:
+    """Show what each meter recorded, and what would spoil a study."""
+    from nilm_effects.commands.inspect import inspect
+
+    inspect(_dataset(path, format, timezone, date_order, unit), house, csv)
 
 
 @app.command()
 def resample(
-    path: Annotated[Path, Argument(help="A file, or a data set's folder.")],
+    path: Data,
     period: Annotated[float, Option(help="The length of a bin, in seconds.")],
-    format: Annotated[str, Option(help="How the files are laid out, as in the config.")] = "table",
-    house: Annotated[str | None, Option(help="Which house, if there are several.")] = None,
-    timezone: Annotated[str, Option(help="The zone of stamps that have no offset.")] = "UTC",
-    date_order: Annotated[
-        str | None, Option(help="day_first, month_first or year_first, for dates like 03/02/2015.")
-    ] = None,
+    format: Format = None,
+    house: OneHouse = None,
+    timezone: Zone = None,
+    date_order: Order = None,
+    unit: Unit = None,
 ) -> None:
     """Print one cleaned house as CSV."""
-    from tempfile import TemporaryDirectory
+    from nilm_effects.config import Binning
+    from nilm_effects.datasets.load import loaded, one_house
+    from nilm_effects.signals.resample import pieces
+    from nilm_effects.signals.series import write_csv
 
-    from nilm_effects.config import Binning, Source, validated
-    from nilm_effects.datasets import find_house, format_of
-    from nilm_effects.datasets.load import load
-    from nilm_effects.signals.resample import resample
+    period_s = _options(Binning, period=period).period
+    dataset = _dataset(path, format, timezone, date_order, unit)
+    with loaded(dataset, one_house(dataset, house)) as readings:
+        write_csv(pieces(readings, period_s, dataset.cleaning), sys.stdout.buffer)
+        if readings.about["simulated"]:
+            print("These readings are simulated.", file=sys.stderr)
 
-    options = {"format": format, "path": path, "timezone": timezone, "date_order": date_order}
-    source = validated(Source, options, "options")
-    binning = validated(Binning, {"period": period}, "options")
-    houses = format_of(source).houses(source)
-    if house is None and len(houses) > 1:
-        choices = suggest("", (found.name for found in houses))
-        raise UserError(
-            f"{path}: this holds {len(houses)} houses. Name one with --house. {choices}"
-        )
-    with TemporaryDirectory() as folder:
-        chosen = find_house(house, houses, str(path)) if house else houses[0]
-        readings = load(source, chosen, Path(folder, "readings.arrow"))
-        series = resample(readings, binning.period, binning.cleaning)
-    if series.about["simulated"]:
-        print("These readings are simulated.", file=sys.stderr)
-    series.write_csv(sys.stdout.buffer)
+
+@app.command()
+def disaggregate(
+    model: Annotated[Path, Argument(help="A file from results/<study>/models/.")],
+    data: Data,
+    format: Format = None,
+    house: OneHouse = None,
+    timezone: Zone = None,
+    date_order: Order = None,
+    unit: Unit = None,
+    builder: Annotated[
+        str | None, Option(help="For a Keras model of your own, its import path.")
+    ] = None,
+) -> None:
+    """Print what a trained model finds in a recording, as CSV."""
+    from nilm_effects.commands.disaggregate import disaggregate
+    from nilm_effects.datasets.load import one_house
+    from nilm_effects.signals.series import write_csv
+
+    dataset = _dataset(data, format, timezone, date_order, unit)
+    write_csv(disaggregate(model, dataset, one_house(dataset, house), builder), sys.stdout.buffer)
 
 
 @app.command()
@@ -123,9 +187,9 @@ def analyse(
     report: Annotated[bool, Option("--report", help="Also write report.html.")] = False,
 ) -> None:
     """Find what goes with the error, in scores from any tool."""
+    from nilm_effects.commands.analyse import analyse
     from nilm_effects.config import Method
     from nilm_effects.report.headlines import caveats, headlines
-    from nilm_effects.studies.analyse import analyse
 
     method = _options(
         Method,
@@ -139,7 +203,7 @@ def analyse(
     if report:
         from nilm_effects.report.page import write_page  # Matplotlib is slow to import
 
-        write_page([results], {}, out / "report.html")
+        write_page([(results, out)], {}, out / "report.html")
     notes = ["These scores are from simulated homes."] * results.simulated
     for note in [*notes, *caveats(results)]:
         print(note, file=sys.stderr)
@@ -153,7 +217,7 @@ def predict_error(
     houses: Annotated[Path, Argument(help="With house and the study's characteristics.")],
 ) -> None:
     """Print the error to expect in homes that were never measured, with 95% intervals, as CSV."""
-    from nilm_effects.studies.predict_error import predict_error
+    from nilm_effects.commands.predict_error import predict_error
     from nilm_effects.tables.frames import as_csv
 
     sys.stdout.buffer.write(as_csv(predict_error(results, houses)).encode())
@@ -208,9 +272,19 @@ def simulate(
     print(f"Wrote {simulation.houses} simulated homes to {out}.", file=sys.stderr)
 
 
+def _dataset(
+    path: Path, format: str | None, timezone: str | None, date_order: str | None, unit: str | None
+) -> "Dataset":
+    from nilm_effects.config import Dataset
+    from nilm_effects.datasets.recognise import recognise
+
+    given = {"timezone": timezone, "date_order": date_order, "unit": unit}
+    return _options(Dataset, path=path, format=format or recognise(path), **given)
+
+
 def _options(model: "type[M]", **options: object) -> "M":
     """An option that was not given has the config's default."""
-    from nilm_effects.config import validated
+    from nilm_effects.config.fields import validated
 
     return validated(model, {k: v for k, v in options.items() if v is not None}, "options")
 

@@ -9,15 +9,18 @@ AGGREGATE = "aggregate"
 REACTIVE = "aggregate_reactive"
 
 _KINDS = (
-    "aggregate aggregate_reactive bread_maker dishwasher extractor_fan food_mixer fridge_freezer "
-    "hifi kimchi_fridge pond_pump rice_cooker television tumble_dryer washer_dryer "
-    "washing_machine water_purifier"
+    "aggregate aggregate_reactive bread_maker dishwasher electric_heater extractor_fan food_mixer "
+    "fridge_freezer hifi kimchi_fridge pond_pump rice_cooker television tumble_dryer "
+    "vacuum_cleaner washer_dryer washing_machine water_purifier"
 )
 _SPELLINGS = {kind.replace("_", ""): kind for kind in _KINDS.split()} | {
     "mains": AGGREGATE,
     "total": AGGREGATE,
     "tv": "television",
     "refrigerator": "fridge",
+    "dishwaser": "dishwasher",  # REDD's
+    "tumbledrier": "tumble_dryer",
+    "washingmachinetumbledrier": "washer_dryer",  # IDEAL's
 }
 
 

@@ -134,5 +134,41 @@ def test_names_stay_text_in_the_page_and_the_tables(analyse, study):
     found = analyse(scores.assign(model="=1+<script>$x$"), homes, "--report")
     assert found["selection"].model[0] == "'=1+<script>$x$"
     page = Path("out/report.html").read_text()
-    assert "<script>" not in page
+    assert "<script>$x$" not in page
     assert "&lt;script&gt;" in page
+    latex = Path("out/report_files/kettle_at_60_s-mae_in_watts.tex").read_text()
+    assert r"=1+\textless{}script\textgreater{}\$x\$" in latex
+
+
+@pytest.mark.parametrize(("power", "holds"), [(1, "holds"), (0, "fails")])
+def test_fcn_stays_out_of_the_selection_and_each_finding_is_tried_under_it(
+    analyse, study, power, holds
+):
+    scores, homes = study
+    noise = np.random.default_rng(0).lognormal(0, 0.1, len(scores))
+    ours = scores.assign(model="fcn", mae=0.01 * noise * scores.mae**power)
+    alone, both = analyse(scores, homes), analyse(pd.concat([scores, ours]), homes)
+    pd.testing.assert_frame_equal(both["effects"], alone["effects"])
+    assert both["selection"].selected.tolist() == [True, False]
+    row = both["findings"].query("term == 'occupants' and model != 'fcn'").iloc[0]
+    assert (row.other_model, row.holds) == ("fcn", holds)
+    assert row.p_study > alone["findings"].set_index("term").p_study["occupants"]
+
+
+def test_a_workbook_gives_what_its_csv_does(analyse, study, command):
+    scores, homes = study
+    right = analyse(scores, homes)["effects"]
+    for name, table in (("scores", scores), ("homes", homes)):
+        with pd.ExcelWriter(f"{name}.xlsx") as book:
+            pd.DataFrame({"About": ["the next sheet"]}).to_excel(book, sheet_name="Read me")
+            table.rename(columns=str.title).to_excel(book, startrow=2, startcol=1, index=False)
+    command("analyse", "scores.xlsx", "homes.xlsx", "--out", "books")
+    pd.testing.assert_frame_equal(pd.read_csv("books/effects.csv"), right, check_dtype=False)
+
+    homes.assign(occupants="=1+1").to_excel("homes.xlsx")
+    args = ("analyse", "scores.xlsx", "homes.xlsx", "--out", "books")
+    assert "row 2: 'a formula whose value was never saved'" in command.refusal(*args)
+    with pd.ExcelWriter("homes.xlsx") as book:
+        for sheet in ("2014", "2015"):
+            homes.to_excel(book, sheet_name=sheet)
+    assert "'2014' and '2015'" in command.refusal(*args)

@@ -4,8 +4,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from nilm_effects.tables import reader
-
 TIMES = pd.date_range("2014-07-15 13:00", periods=4, freq="30s")
 AGGREGATE, KETTLE = [1200.5, 1300.5, 80, 90], [1000, 1100.5, 0, 0]
 RIGHT = "time,aggregate,kettle\n2014-07-15T13:00:00Z,1250.5,1050.25\n2014-07-15T13:01:00Z,85,0\n"
@@ -37,6 +35,9 @@ SAME = {
     "spaces": text(sep=" , "),
     "title, mark and empty rows": "\ufeffMy meter\n\n" + text().replace("\n", "\r\n,,\r\n\r\n"),
     "remarks": text().replace("\n", ",checked\n").replace("checked", "Remarks", 1),
+    "old line ends": text().replace("\n", "\r"),
+    "no last line end": text().rstrip(),
+    "a remark of two lines": text().replace("\n", ',"a\nb"\n').replace('"a\nb"', "Notes", 1),
     "joined files": text() + text(),
     "other names": text("Timestamp,Mains (W),KETTLE"),
     "kilowatts": text("time,total [kW],kettle_kw", number=lambda v: f"{v / 1000:g}"),
@@ -56,7 +57,11 @@ SAME = {
 
 
 @pytest.mark.parametrize("content", SAME.values(), ids=SAME)
-def test_a_file_as_people_save_it_gives_the_clean_result(command, content):
+@pytest.mark.parametrize("block_bytes", [50, 2**20])
+def test_a_file_as_people_save_it_gives_the_clean_result(
+    command, monkeypatch, content, block_bytes
+):
+    monkeypatch.setattr("nilm_effects.tables.text.CHUNK_BYTES", block_bytes)
     Path("home.csv").write_bytes(content.encode())
     assert command("resample", "home.csv", "--period", 60).out == RIGHT
 
@@ -75,6 +80,8 @@ REFUSED = {
     "decimal or thousands": (text(sep=";", number="{:,.0f}".format), "ambiguous"),
     "two aggregates": (text("time,mains,total"), "aggregate_1"),
     "energy": (text("time,aggregate,kettle (kWh)"), "energy"),
+    "an endless line": (text() + "1" * 2**21, "over the limit of 1 MB"),
+    "endless columns": (text("time,aggregate" + ",a" * 1000), "over the limit of 1,000"),
     "several houses": (text("time,aggregate,house"), "own file"),
 }
 
@@ -92,8 +99,10 @@ def test_a_bad_file_is_named_with_its_cause(command, content, cause):
     [
         ("home.csv.gz", gzip.compress(text().encode())[:-12]),
         ("home.csv", text().encode("utf-16")),
+        ("home.csv.gz", gzip.compress(text().encode() + b"\n" * 2**27, 1)),
         ("home.parquet", b"PAR1 and then nothing"),
     ],
+    ids=["cut short", "not UTF-8", "a bomb", "not Parquet"],
 )
 def test_a_file_that_cannot_be_read_is_named(command, name, content):
     Path(name).write_bytes(content)
@@ -147,7 +156,7 @@ def local_rows(freq):
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("seconds", [60, 1800, 3600])
 def test_the_repeated_hour_is_told_apart_by_order(command, monkeypatch, seconds, order):
-    monkeypatch.setattr(reader, "CHUNK_BYTES", 300)
+    monkeypatch.setattr("nilm_effects.tables.text.CHUNK_BYTES", 300)
     rows = local_rows(f"{seconds}s")
     rows[::order].to_csv("home.csv")
     series = command.resample("home.csv", "--period", seconds, "--timezone", "Europe/London")

@@ -7,10 +7,10 @@ import stock
 import tensorflow as tf
 
 from nilm_effects.models import NETWORKS
+from nilm_effects.models.kept import Windows
 from nilm_effects.models.loop import assemble
-from nilm_effects.models.prediction import Predictor
+from nilm_effects.models.prediction import WindowPredictor
 from nilm_effects.models.scaling import Scaling
-from nilm_effects.signals.rows import Rows
 
 
 def layers(name, window):
@@ -47,19 +47,28 @@ def test_shared_s2p_has_the_outputs_and_gradients_of_the_plain_one(window, run):
         assert np.linalg.norm(ours - right) < 1e-3 * np.linalg.norm(right)
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+def test_shared_sgn_has_the_outputs_of_one_window_at_a_time():
+    network, run = layers("sgn", 37), np.random.default_rng(0).normal(size=(1, 45)).astype("f4")
+    windows = np.lib.stride_tricks.sliding_window_view(run[0], 37)
+    right = assemble(network, 37)(windows).numpy()[:, 0]
+    assert np.ptp(right, axis=0).min() > 0.1
+    np.testing.assert_allclose(assemble(network, 45)(run).numpy()[0], right, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["dae", "s2p", "s2s", "window_gru"])
 def test_prediction_is_that_of_a_loop_over_each_stretchs_windows(name, monkeypatch):
     monkeypatch.setattr("nilm_effects.models.prediction.BATCH_RUNS", 2)
     monkeypatch.setattr("nilm_effects.models.prediction.BATCH_WINDOWS", 50)
     window = NETWORKS[name].least_window
     half, network = window // 2, layers(name, window)
-    predict = Predictor(network, NETWORKS[name], window, Scaling(False, 0, 1, 100, 10))
+    settings = Windows(window=window, recipe="fast", scaling=Scaling(False, 0, 1, 100, 10))
+    predict = WindowPredictor(network, NETWORKS[name], settings)
     one_at_a_time = assemble(network, window)
     stretches = [np.random.default_rng(n).normal(0, 3, n).astype("f4") for n in (130, 1, 20)]
 
-    right = []
+    right, before = [], window - 1 if name == "window_gru" else half
     for values in stretches:
-        padded, said = np.pad(values, (half, window), "edge"), [[] for _ in values]
+        padded, said = np.pad(values, (before, window), "edge"), [[] for _ in values]
         centres = range(len(values)) if name != "dae" else range(half, len(values) + half, window)
         outputs = one_at_a_time(np.stack([padded[c : c + window] for c in centres])).numpy()
         for centre, output in zip(centres, outputs, strict=True):
@@ -68,7 +77,6 @@ def test_prediction_is_that_of_a_loop_over_each_stretchs_windows(name, monkeypat
                     said[row].append(value)
         right += [100 + 10 * np.mean(row) for row in said]
 
-    bins = np.r_[0:130, 131, 200:220]
-    ours = predict(Rows(bins, np.concatenate(stretches), np.zeros(len(bins))))
+    ours = predict(np.r_[0:130, 131, 200:220], np.concatenate(stretches))
     assert np.ptp(right) > 0.02
-    np.testing.assert_allclose(ours, right, atol=1e-4, rtol=0)
+    np.testing.assert_allclose(ours[:, 0], right, atol=1e-4, rtol=0)

@@ -12,16 +12,17 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from nilm_effects.config import Cleaning
-from nilm_effects.datasets import Readings, cache
+from nilm_effects.config import Cleaning, Split
+from nilm_effects.datasets import Readings, cache, spill
 from nilm_effects.errors import UserError
 from nilm_effects.signals.resample import resample
+from nilm_effects.signals.split import split
 
 METERS = ["aggregate", "kettle"]
 DEFAULT = Cleaning()
 
 
-def ours(rows, period_s, rules=DEFAULT, pieces=1):
+def ours(rows, period_s, rules=DEFAULT, pieces=1, hour_ns=70 * 10**9):
     """`rows` are (seconds, aggregate, kettle). Batches are tiny, so runs and bins span them."""
     chunks = [
         Readings(
@@ -30,8 +31,8 @@ def ours(rows, period_s, rules=DEFAULT, pieces=1):
         )
         for part in np.array_split(np.array(rows, float), pieces)
     ]
-    with TemporaryDirectory() as folder, patch.multiple(cache, BATCH_ROWS=3, DAY_NS=70 * 10**9):
-        cache.write(chunks, METERS, {"origin": "test"}, Path(folder, "readings"))
+    with TemporaryDirectory() as folder, patch.multiple(spill, BATCH_ROWS=3, HOUR_NS=hour_ns):
+        cache.write(chunks, METERS, lambda: {"origin": "test"}, Path(folder, "readings"))
         return resample(cache.Cache(Path(folder, "readings")), period_s, rules)
 
 
@@ -45,8 +46,12 @@ def plain(rows, period_s, rules):
         for meter, values in zip(meters, list(zip(*group, strict=True))[1:], strict=True):
             if distinct := {v for v in values if v is not None}:
                 meter[time] = mean(distinct)
-    zero = {time for time, value in meters[0].items() if value == 0}
-    total, plug = ({t: v for t, v in m.items() if v <= 30_000 and t not in zero} for m in meters)
+
+    def latest(time):
+        read = [t for t in meters[0] if time - 120 <= t <= time]
+        return meters[0][max(read)] if read else np.inf
+
+    total, plug = ({t: v for t, v in m.items() if v <= 30_000 and latest(t) != 0} for m in meters)
 
     def long_runs(meter):
         runs = ([t for t, _ in run] for _, run in groupby(meter.items(), lambda item: item[1]))
@@ -58,7 +63,7 @@ def plain(rows, period_s, rules):
     stuck = [
         run
         for run in long_runs(plug)
-        if plug[run[0]] > 500 and mean(plug[t] > total.get(t, np.inf) for t in run) > 0.5
+        if plug[run[0]] > 500 and mean(plug[t] > latest(t) for t in run) > 0.5
     ]
     columns = {}
     for name, meter, runs in (("aggregate", total, frozen), ("kettle", plug, frozen + stuck)):
@@ -120,9 +125,21 @@ def test_a_period_finer_than_the_recording_is_refused():
         ours([(60 * m, 100 + m, 0) for m in range(9)], 30)
 
 
-def test_a_stray_stamp_allocates_nothing():
-    rows = [(0, 5, 0), *((1_405_418_400 + s, 100 + s, 0) for s in range(9))]
-    assert len(ours(rows, 1).time_ns) == 10
+@pytest.mark.parametrize("strays", [[0], [2**32 - 1], [0, 1, 1_400_000_000]])
+def test_a_stray_stamp_allocates_nothing_and_does_not_move_the_split(strays):
+    rows = [(1_405_418_400 + s, 100 + s, 50) for s in range(100)]
+    right, found = ours(rows, 1), ours(rows + [(stray, 5, 50) for stray in strays], 1)
+    assert len(found.time_ns) == 100 + len(strays)
+    assert found.about["stray_rows"] == len(strays)
+    for part in ("train", "test"):
+        a, b = (getattr(split(series, "kettle", Split(), 15), part) for series in (right, found))
+        assert a.bins.tolist() == b.bins.tolist()
+
+
+def test_too_many_bins_are_refused_before_any_is_made():
+    rows = [(80_000 * burst + ms / 1000, 100 + ms, 0) for burst in range(4) for ms in range(9)]
+    with pytest.raises(UserError, match="the limit is 200,000,000"):
+        ours(rows, 0.001, Cleaning(max_fill_s=86_400), hour_ns=10**15)
 
 
 def test_a_real_recording_loses_its_frozen_stretch_and_its_spikes(command, shared):

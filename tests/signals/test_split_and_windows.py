@@ -4,18 +4,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nilm_effects.config import Split
-from nilm_effects.signals.rows import Rows
 from nilm_effects.signals.series import Series
-from nilm_effects.signals.split import LeftOut, split
+from nilm_effects.signals.split import LeftOut, read_parts, split
 from nilm_effects.signals.windows import Padded, cut
 
 DAY_S = 86_400
 
 
-def daily(kettle_w):
+def daily(kettle_w, house="1"):
     days = np.arange(len(kettle_w))
     power_w = {"aggregate": days + 100.0, "kettle": np.array(kettle_w, float)}
-    return Series(days * DAY_S * 10**9, power_w, {"period_s": DAY_S})
+    span_ns = [0, int(days[-1]) * DAY_S * 10**9]
+    about = {"period_s": DAY_S, "span_ns": span_ns, "house": house, "meters": list(power_w)}
+    return Series(days * DAY_S * 10**9, power_w, about)
 
 
 def test_the_span_is_split_by_time_and_validation_by_known_rows():
@@ -43,15 +44,29 @@ def test_an_appliance_that_cannot_be_scored_has_a_reason(kettle_w, reason):
         split(daily(kettle_w), "kettle", Split(), 15)
 
 
+@pytest.mark.parametrize(("others", "train", "validation"), [(2, 34, 6), (5, 80, 20)])
+def test_an_unseen_house_is_in_no_training_or_validation(tmp_path, others, train, validation):
+    paths = [tmp_path / str(house) for house in range(others + 2)]
+    for house, path in enumerate(paths):  # the last never uses it
+        daily([(50 + house) * (house <= others)] * 20, str(house)).write(path)
+    parts = read_parts(paths[0], paths[1:], "kettle", Split(split="unseen_house"), 15)
+    assert parts.test.appliance_w.tolist() == [50] * 20
+    assert (len(parts.train.bins), len(parts.validation.bins)) == (train, validation)
+    seen = {*parts.train.appliance_w, *parts.validation.appliance_w}
+    assert seen == {50 + int(house) for house in parts.houses} == set(range(51, 51 + others))
+    # Each house is a stretch of its own, though all have the same dates.
+    assert (np.diff(parts.train.bins) != 1).sum() == len(set(parts.train.appliance_w)) - 1
+
+
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=6), st.sampled_from([3, 9, 15]))
 def test_windows_cover_every_row_and_stay_within_their_stretch(lengths, window):
     stretch = np.repeat(np.arange(len(lengths)), lengths)
-    padded = Padded(Rows(np.arange(len(stretch)) + stretch, stretch, stretch), window)
-    centred = cut(padded.aggregate_w, padded.positions - window // 2, window)
+    padded = Padded.for_windows(np.arange(len(stretch)) + stretch, window, False, 1)
+    centred = cut(padded.repeated(stretch), padded.positions - window // 2, window)
     assert (centred == stretch[:, None]).all()
     for stride in (1, 3, window):
         starts = padded.covering(stride)
-        assert not np.ptp(cut(padded.aggregate_w, starts, window), axis=1).any()
+        assert not np.ptp(cut(padded.repeated(stretch), starts, window), axis=1).any()
         covered = (starts[:, None] + np.arange(window)).ravel()
         assert np.isin(padded.positions, covered).all()
     assert len(set(covered)) == len(covered)

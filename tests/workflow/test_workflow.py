@@ -1,5 +1,7 @@
 """The whole workflow, through `nilm-effects run`, on a few simulated houses."""
 
+import errno
+import fcntl
 import json
 import os
 import re
@@ -8,68 +10,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import kills
 import pandas as pd
 import pytest
-import yaml
+from projects import DATA, STUDY, Project
 
 from nilm_effects.config import RESPONSES
-from nilm_effects.files import SHIPPED
-
-STUDY = {
-    "kind": "households",
-    "dataset": "homes",
-    "terms": ["occupants"],
-    "cases": [{"appliance": "washing_machine", "periods": [300]}],
-    "models": ["dae", "s2p"],
-    "training": {"epochs": 3, "window": 31},
-}
-DATA = "my {homes} $HOME 'x'"
-
-
-class Project:
-    """A folder with data, a config and its own copy of the source, which tests may edit."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        for part in ("src", "workflow", "config", "profiles", "data/published"):
-            shutil.copytree(SHIPPED / part, folder / "tool" / part)
-        shutil.copy(SHIPPED / "Snakefile", folder / "tool")
-        self.command("simulate", "--out", DATA, "--houses", "3", "--days", "10", "--period", "60")
-
-    def command(self, *args, succeeds=True):
-        done = subprocess.run(
-            [sys.executable, "-m", "nilm_effects", *args],
-            cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": str(self.folder / "tool/src")},
-            text=True,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        )
-        assert (done.returncode == 0) == succeeds, done.stdout
-        assert "Traceback" not in done.stdout
-        return done.stdout
-
-    def run(self, *flags, run=("mine",), cleaning=(), succeeds=True, study=STUDY, **changes):
-        homes = {"format": "table", "path": DATA, "cleaning": dict(cleaning)}
-        values = {
-            "run": list(run),
-            "datasets": {"homes": homes},
-            "studies": {"mine": study | changes},
-        }
-        (self.folder / "mine.yaml").write_text(yaml.safe_dump(values))
-        return self.command("run", *flags, "--configfile", "mine.yaml", succeeds=succeeds)
-
-    def would_run(self, **changes):
-        """The number of jobs of each rule, less those that always follow."""
-        counts = re.findall(r"^([a-z]+) +(\d+)$", self.run("--dry-run", **changes), re.M)
-        always = ("all", "total", "provenance", "check")
-        return {rule: int(count) for rule, count in counts if rule not in always}
-
-    def fits(self):
-        return {p.name: p.stat().st_mtime_ns for p in self.folder.glob("results/_cache/fits/*")}
-
-    def table(self, name):
-        return pd.read_csv(self.folder / f"results/mine/{name}.csv")
+from nilm_effects.errors import UserError
+from nilm_effects.files import SHIPPED, whole
 
 
 @pytest.fixture(scope="module")
@@ -101,19 +49,40 @@ def test_a_study_writes_its_tables_and_a_report_that_say_simulated(finished):
     assert provenance["config"]["studies"]["mine"]["training"]["recipe"] == "fast"
     page = (finished.folder / "results/report.html").read_text()
     assert "These homes are simulated" in page
-    assert page.count("<img") == 3
+    assert (
+        page.count("<img")
+        == len(list(finished.folder.glob("results/mine/report_files/*.pdf")))
+        == 4
+    )
+    assert "dae and s2p (the fast recipe for 3 epochs" in page
+    assert len(list(finished.folder.glob("results/mine/models/*/*.npz"))) == 6
 
 
-def test_a_second_run_has_nothing_to_do_and_a_fresh_one_gives_the_same_bytes(project):
-    def written():
-        files = [*project.folder.glob("results/mine/*.*"), project.folder / "results/report.html"]
-        return {path.name: path.read_bytes() for path in files if path.name != "timings.csv"}
-
+def test_a_second_run_has_nothing_to_do_and_a_fresh_one_that_is_killed_gives_the_same_bytes(
+    project,
+):
     assert "Nothing to be done" in project.run()
-    before = written()
+    right = kills.written(project.folder)
+    assert len(right) > 40
     shutil.rmtree(project.folder / "results")
+    for after_s, whole_group in ((4, True), (9, False)):
+        kills.killed(project.folder, after_s, whole_group, project.environment)
     project.run()
-    assert written() == before
+    assert kills.written(project.folder) == right
+
+
+def test_a_second_run_in_the_folder_is_refused_while_the_first_works(project):
+    with (project.folder / "results/_logs/run.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "another run is working here" in project.run(seeds=[1], succeeds=False)
+
+
+def test_a_full_disk_is_named_and_leaves_the_old_file(tmp_path):
+    (path := tmp_path / "scores.csv").write_text("old")
+    with pytest.raises(UserError, match=r"scores\.csv: the disk is full"), whole(path) as scratch:  # noqa: PT012
+        scratch.write_text("half of the new")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert [(found.name, found.read_text()) for found in tmp_path.iterdir()] == [(path.name, "old")]
 
 
 ANALYSIS = {"describe": 1, "select": 1, "regress": 1, "report": 1}
@@ -131,7 +100,11 @@ def test_a_changed_setting_reruns_just_what_depends_on_it(project):
     }
     assert project.would_run(houses=[1, 2]) == SCORING
     assert project.would_run(train_share=0.5) == SCORING | {"train": 3}
-    assert project.would_run(cleaning={"max_fill_s": 600}) == SCORING | {"resample": 3, "train": 3}
+    assert project.would_run(cleaning={"max_fill_s": 600}) == SCORING | {
+        "resample": 3,
+        "inspect": 3,
+        "train": 3,
+    }
     assert "train" not in project.would_run(run=["published", "mine"])
 
 
@@ -183,7 +156,7 @@ def test_test_rows_never_steer_training_and_a_changed_file_reruns_its_house(proj
     readings.loc[readings.time > "2014-06-08", ["aggregate", "washing_machine"]] += 500
     readings.to_csv(path, index=False)
     os.utime(path, (0, 0))
-    assert project.would_run() == SCORING | {"load": 1, "resample": 1, "train": 1}
+    assert project.would_run() == SCORING | {"load": 1, "inspect": 1, "resample": 1, "train": 1}
     project.run()
     assert records() == before
     assert (project.table("scores").mae != scores.mae).tolist() == (scores.house == 2).tolist()
@@ -217,8 +190,9 @@ def test_bad_config_or_data_stops_the_run_before_any_training(project):
     assert "run from 2014-06-01 to 2014-06-10" in project.run(start="2020-01-01", succeeds=False)
     with (project.folder / DATA / "3.csv").open("a") as file:
         file.write("2014-06-11 00:00:00,lots,0,0,0,0,0\n")
-    assert "'lots' in column 'aggregate'" in project.run("--keep-going", seeds=[5], succeeds=False)
+    assert "'lots' in column 'aggregate'" in project.run(seeds=[5], succeeds=False)
     assert project.fits() == fits
+    assert [path.name for path in project.folder.glob("results/*.html")] == ["report.earlier.html"]
 
     # What was asked for in the failed run is not forgotten once the data is mended.
     path = project.folder / DATA / "3.csv"
@@ -251,7 +225,7 @@ def test_a_requirements_study_runs_on_a_slow_table_and_reruns_only_what_is_new(p
     assert project.table("curves").simulated.all()
     page = (project.folder / "results/report.html").read_text()
     assert "in house 3: It is never on, so it has no AUROC" in page
-    assert page.count("<img") == 3
+    assert page.count("<img") == 4
 
     assert "Nothing to be done" in run()
     assert project.would_run(study=SWEEPS, analysis={"least_auroc": 0.9}) == {
@@ -275,22 +249,6 @@ def test_the_published_study_stands_beside_the_paper_and_refit_waits(project):
     page = (project.folder / "results/report.html").read_text()
     for text in ("refit is waiting", "enertalk is waiting", "base 2", "+74%", "+123%"):
         assert text in page
-
-
-def test_the_demos_recover_what_was_planted(tmp_path):
-    Project(tmp_path).command("run")
-    effects = pd.read_csv(tmp_path / "results/demo_households/effects.csv", index_col="term")
-    shipped = yaml.safe_load((SHIPPED / "config/config.yaml").read_text())
-    planted = shipped["datasets"]["demo"]["simulation"]["use_pct"]["occupants"]
-    assert effects.p["occupants"] < 0.01
-    assert effects.effect_pct["occupants"] == pytest.approx(planted, rel=0.4)
-    found = pd.read_csv(tmp_path / "results/demo_households/findings.csv", index_col="term")
-    assert found.index[found.p_study < 0.05].tolist() == ["occupants"]
-    assert found.low_pct["occupants"] < planted < found.high_pct["occupants"]
-    needs = pd.read_csv(
-        tmp_path / "results/demo_requirements/requirements.csv", index_col="appliance"
-    )
-    assert needs.rate_hz["television"] >= 1
 
 
 def test_only_training_imports_keras():

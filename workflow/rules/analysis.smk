@@ -10,6 +10,7 @@ rule describe:
         timing="results/{study}/jobs/describe.json",
     log:
         "results/_logs/describe/{study}.log",
+    localrule: True
     params:
         settings=wiring.describe,
     message:
@@ -28,6 +29,7 @@ rule select:
         timing="results/{study}/jobs/select.json",
     log:
         "results/_logs/select/{study}.log",
+    localrule: True
     params:
         settings=wiring.select,
     message:
@@ -49,6 +51,8 @@ rule regress:
         timing="results/{study}/jobs/regress.json",
     log:
         "results/_logs/regress/{study}.log",
+    resources:
+        **needs.of(needs.summary),
     params:
         settings=wiring.regress,
     message:

@@ -6,6 +6,8 @@ rule load:
     log:
         "results/_logs/load/{dataset}/{house}.log",
     priority: 1
+    resources:
+        **needs.of(needs.reading),
     params:
         settings=wiring.load,
     message:
@@ -24,6 +26,8 @@ rule resample:
     log:
         "results/_logs/resample/{dataset}/{house}/{period}.log",
     priority: 1
+    resources:
+        **needs.of(needs.reading),
     params:
         settings=wiring.resample,
     message:
@@ -31,6 +35,25 @@ rule resample:
     shell:
         "{STAGE} resample <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --readings {input.readings} --series {output.series}"
+
+
+rule inspect:
+    input:
+        readings=rules.load.output.readings,
+    output:
+        inspection=INSPECTION,
+        timing="results/_cache/data/{dataset}/{house}/inspect.json",
+    log:
+        "results/_logs/inspect/{dataset}/{house}.log",
+    resources:
+        **needs.of(needs.reading),
+    params:
+        settings=wiring.inspect,
+    message:
+        "Inspecting house {wildcards.house} of {wildcards.dataset}"
+    shell:
+        "{STAGE} inspect <<< {params.settings:q} --log {log} --timing {output.timing}"
+        " --readings {input.readings} --inspection {output.inspection}"
 
 
 rule check:
@@ -41,6 +64,8 @@ rule check:
     log:
         "results/_logs/check/{study}.log",
     priority: 1
+    resources:
+        **needs.of(needs.summary),
     params:
         settings=wiring.check,
     message:

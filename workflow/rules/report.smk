@@ -16,12 +16,14 @@ rule provenance:
         houses=each_house(rules.load.output.timing, rules.blocks.output.timing),
         sweeps=each_sweep(rules.sweep.output.scores),
         parts=each_sweep(rules.sweep.output.timing),
+        inspected=lambda w: wiring.of_dataset(rules.inspect.output.timing, w.study),
         analysis=analysis_times,
     output:
         provenance="results/{study}/provenance.json",
         timings="results/{study}/timings.csv",
     log:
         "results/_logs/provenance/{study}.log",
+    localrule: True
     params:
         settings=wiring.provenance,
     message:
@@ -29,7 +31,7 @@ rule provenance:
     shell:
         "{STAGE} provenance <<< {params.settings:q} --log {log}"
         " --folders {input.folders} --sweeps {input.sweeps}"
-        " --times {input.jobs} {input.houses} {input.parts} {input.analysis}"
+        " --times {input.jobs} {input.houses} {input.inspected} {input.parts} {input.analysis}"
         " --provenance {output.provenance} --timings {output.timings}"
 
 
@@ -41,15 +43,20 @@ rule report:
         ),
         expand([*rules.score.input, rules.score.output.left_out], study=wiring.trained),
         expand([*rules.gather.output, *rules.answer.output], study=wiring.swept),
+        expand(rules.provenance.output.provenance, study=wiring.studies),
+        [path for study in wiring.studies for path in wiring.of_dataset(INSPECTION, study)],
         folders=[
             path
             for study in wiring.swept
             for path in wiring.of_houses(rules.blocks.output.folder, study)
         ],
     output:
-        page="results/report.html",
+        [directory(f"results/{study}/report_files") for study in wiring.studies],
+        page=str(REPORT),
     log:
         "results/_logs/report.log",
+    resources:
+        **needs.of(needs.summary),
     params:
         settings=wiring.report,
     message:

@@ -7,6 +7,8 @@ rule blocks:
     log:
         "results/_logs/blocks/{study}/{house}.log",
     priority: 1
+    resources:
+        **needs.of(needs.reading),
     params:
         settings=wiring.blocks,
     message:
@@ -25,6 +27,7 @@ rule gather:
     log:
         "results/_logs/gather/{study}.log",
     priority: 1
+    localrule: True
     params:
         settings=wiring.gather,
     message:
@@ -44,6 +47,8 @@ rule sweep:
     log:
         "results/_logs/sweep/{study}/{appliance}/{model}/{part}.log",
     threads: 4  # or every core, where there are fewer
+    resources:
+        **needs.of(needs.sweep),
     params:
         settings=wiring.sweep,
     message:
@@ -65,6 +70,7 @@ rule answer:
         "results/_logs/answer/{study}.log",
     wildcard_constraints:
         study=one_of(wiring.swept),
+    localrule: True
     params:
         settings=wiring.answer,
     message:

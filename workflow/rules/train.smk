@@ -12,6 +12,8 @@ rule train:
     log:
         "results/_logs/train/{study}/{house}/{what}/{period}/{key}.log",
     threads: 1  # two such jobs get more out of two cores than one job with two threads
+    resources:
+        **needs.of(needs.train),
     params:
         settings=wiring.train,
     message:
@@ -31,6 +33,8 @@ rule collect:
         timing="results/{study}/jobs/collect.json",
     log:
         "results/_logs/collect/{study}.log",
+    resources:
+        **needs.of(needs.summary),
     params:
         settings=wiring.collect,
     message:
@@ -51,6 +55,8 @@ rule score:
         "results/_logs/score/{study}.log",
     wildcard_constraints:
         study=one_of(wiring.trained),
+    resources:
+        **needs.of(needs.summary),
     params:
         settings=wiring.score,
     message:
@@ -68,6 +74,7 @@ rule published:
         "results/_logs/published/{study}.log",
     wildcard_constraints:
         study=one_of(study for study in wiring.regressed if study not in wiring.trained),
+    localrule: True
     params:
         settings=wiring.published,
     message:

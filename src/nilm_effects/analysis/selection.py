@@ -9,7 +9,17 @@ from scipy import stats
 from nilm_effects.analysis.scores import CASE, cases
 from nilm_effects.config import Method
 
-COLUMNS = [*CASE, "model", "wins", "median", "mean", "selected", "houses", "mean_counts", "analysed"]
+COLUMNS = [
+    *CASE,
+    "model",
+    "wins",
+    "median",
+    "mean",
+    "selected",
+    "houses",
+    "mean_counts",
+    "analysed",
+]
 
 
 def select(scores: pd.DataFrame, method: Method) -> pd.DataFrame:

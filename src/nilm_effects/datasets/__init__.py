@@ -1,5 +1,6 @@
 """Data sets. Each format is a module with the functions of `Format`."""
 
+import os
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
@@ -13,6 +14,7 @@ from nilm_effects.errors import UserError, suggest
 
 SIMULATED_MARK = "SIMULATED.json"
 CHARACTERISTICS_FILE = "houses.csv"
+LEG = "+"  # in a chunk, `aggregate+1` and `aggregate+2` are parts that the cache is to sum
 
 
 class Readings(NamedTuple):
@@ -27,6 +29,13 @@ class House(NamedTuple):
     name: str
     files: list[Path]  # a folder stands for every file under it
 
+    @property
+    def origin(self) -> Path:
+        """What an error names."""
+        return Path(
+            os.path.commonpath(self.files) if self.files else f"simulated house {self.name}"
+        )
+
     def contents(self) -> list[Path]:
         inside = (sorted(path.rglob("[!.]*")) if path.is_dir() else [path] for path in self.files)
         return [path for paths in inside for path in paths if not path.is_dir()]
@@ -35,7 +44,8 @@ class House(NamedTuple):
 class Format(Protocol):
     def houses(self, source: Source) -> list[House]: ...
 
-    def meters(self, source: Source, house: House) -> list[str]: ...
+    def meters(self, source: Source, house: House) -> dict[str, str]:
+        """Each with its kind of power, such as `active`."""
 
     def read(self, source: Source, house: House) -> Iterator[Readings]: ...
 

@@ -2,9 +2,8 @@
 
 import json
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -12,35 +11,60 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from nilm_effects.datasets import Readings
+from nilm_effects.datasets import LEG, Readings, spill
+from nilm_effects.datasets.merge import merged
 from nilm_effects.files import whole
+from nilm_effects.parallel import mapped
 
-DAY_NS = 86_400 * 10**9
-BATCH_ROWS = 2**18
 TIME = "__time__"  # no meter's name can start with an underscore
+APART_HOURS = (7 * 24, 5 * 365 * 24)  # from the rest, for a few rows or for many to be strays
+FEW_ROWS = 100
 
 
-def write(chunks: Iterable[Readings], meters: list[str], about: dict[str, Any], path: Path) -> None:
-    """Sorts on disk, a day to a piece, so that memory holds a chunk or a day but never a house."""
+def write(
+    chunks: Iterable[Readings],
+    meters: list[str],
+    about: Callable[[], dict[str, Any]],
+    path: Path,
+) -> None:
+    """`about` is called once the chunks have been read."""
     schema = pa.schema([(TIME, pa.int64()), *((meter, pa.float32()) for meter in meters)])
-    pieces: dict[int, list[int]] = defaultdict(list)
-    rows = flagged = count = 0
-    with whole(path) as scratch, TemporaryFile(dir=path.parent) as spill:
-        with pa.ipc.new_file(spill, schema) as writer:
-            for chunk in chunks:
-                rows, flagged = rows + len(chunk.time_ns), flagged + chunk.flagged
-                for day, piece in _by_day(chunk, schema):
-                    writer.write_batch(piece)
-                    pieces[day].append(count)
-                    count += 1
-        about = about | {"rows": rows, "flagged_rows": flagged}
-        reader = pa.ipc.open_file(spill)
-        days = ([reader.get_batch(index) for index in pieces[day]] for day in sorted(pieces))
+    flagged, empty, legs = 0, Counter[str](), set()
+    with whole(path) as scratch, TemporaryFile(dir=path.parent) as file:
+        spilt = spill.Spill(file)
+        for chunk in chunks:
+            spilt.add(chunk)
+            flagged += chunk.flagged
+            legs |= {name for name in chunk.power_w if LEG in name}
+            for name, values in chunk.power_w.items():
+                empty[name.partition(LEG)[0]] += int(np.count_nonzero(np.isnan(values)))
+        found = about() | _extent(*spilt.hours()) | {"flagged_rows": flagged, "empty": empty}
+        labelled = schema.with_metadata({"about": json.dumps(found)})
         options = pa.ipc.IpcWriteOptions(compression="lz4")
-        labelled = schema.with_metadata({"about": json.dumps(about)})
         with pa.ipc.new_file(scratch, labelled, options=options) as writer:
-            for batch in _batches(days):
-                writer.write_batch(_batch(one_per_instant(_readings(batch)), schema))
+            batches = spilt.batches(len(meters))
+            for time_ns, power_w, _ in mapped(lambda b: merged(b, meters, legs), batches):
+                if len(time_ns):
+                    writer.write_batch(pa.record_batch([time_ns, *power_w.values()], schema=schema))
+
+
+def _extent(hours: np.ndarray, rows: np.ndarray) -> dict[str, Any]:
+    """Rows at either end, long apart from a far larger body of them, had a wrong clock."""
+    starts = np.flatnonzero(np.diff(hours, prepend=-(2**40)) > APART_HOURS[0])
+    if not len(starts):
+        return {"rows": 0, "stray_rows": 0, "within_ns": [0, 0]}
+    sizes, ends = np.add.reduceat(rows, starts), np.r_[starts[1:], len(hours)] - 1
+    body = sizes.argmax()
+    away = np.maximum(hours[starts[body]] - hours[ends], hours[starts] - hours[ends[body]])
+    is_stray = (4 * sizes < sizes[body]) & ((sizes <= FEW_ROWS) | (away > APART_HOURS[1]))
+    first, last = np.flatnonzero(~is_stray)[[0, -1]]
+    return {
+        "rows": int(rows.sum()),
+        "stray_rows": int(rows.sum() - sizes[first : last + 1].sum()),
+        "within_ns": [
+            int(h) * spill.HOUR_NS for h in (hours[starts[first]], hours[ends[last]] + 1)
+        ],
+    }
 
 
 class Cache:
@@ -58,6 +82,9 @@ class Cache:
     def __iter__(self) -> Iterator[Readings]:
         return self.between(-(2**63), 2**63 - 1)
 
+    def only(self, *meters: str) -> "Cache":
+        return Cache(self.path, list(meters))
+
     def between(self, start_ns: int, end_ns: int) -> Iterator[Readings]:
         with pa.OSFile(str(self.path)) as file:
             options = pa.ipc.IpcReadOptions(included_fields=self.fields)
@@ -72,59 +99,6 @@ class Cache:
                 if start == end:
                     return
                 yield _readings(batch.slice(start, end - start))
-
-
-def _by_day(chunk: Readings, schema: pa.Schema) -> Iterator[tuple[int, pa.RecordBatch]]:
-    if not len(chunk.time_ns):
-        return
-    batch, days = _batch(chunk, schema), chunk.time_ns // DAY_NS
-    if (np.diff(days) < 0).any():
-        order = np.argsort(days, kind="stable")
-        batch, days = batch.take(order), days[order]
-    edges = [0, *(np.flatnonzero(np.diff(days)) + 1), len(days)]
-    for start, end in pairwise(edges):
-        yield int(days[start]), batch.slice(start, end - start)
-
-
-def _batches(days: Iterable[list[pa.RecordBatch]]) -> Iterator[pa.RecordBatch]:
-    """Whole days, joined until they are worth a batch."""
-    held: list[pa.RecordBatch] = []
-    rows = 0
-    for pieces in days:
-        held += pieces
-        rows += sum(piece.num_rows for piece in pieces)
-        if rows >= BATCH_ROWS:
-            yield pa.concat_batches(held)
-            held, rows = [], 0
-    if held:
-        yield pa.concat_batches(held)
-
-
-def one_per_instant(chunk: Readings) -> Readings:
-    """Data rule 2: in time order, and at each instant the mean of a meter's distinct values."""
-    if (np.diff(chunk.time_ns) > 0).all():
-        return chunk
-    instants, first, which, counts = np.unique(
-        chunk.time_ns, return_index=True, return_inverse=True, return_counts=True
-    )
-    shared = np.flatnonzero(counts[which] > 1)
-    merged = {}
-    for meter, power_w in chunk.power_w.items():
-        rows = shared[~np.isnan(power_w[shared])]
-        rows = rows[np.lexsort((power_w[rows], which[rows]))]
-        at, values = which[rows], power_w[rows]
-        distinct = np.r_[True, (at[1:] != at[:-1]) | (values[1:] != values[:-1])][: len(rows)]
-        totals = np.bincount(at[distinct], values[distinct], len(instants))
-        found = np.bincount(at[distinct], minlength=len(instants))
-        merged[meter] = power_w[first]
-        merged[meter][found > 0] = totals[found > 0] / found[found > 0]
-    return Readings(instants, merged)
-
-
-def _batch(chunk: Readings, schema: pa.Schema) -> pa.RecordBatch:
-    unknown = np.full(len(chunk.time_ns), np.nan, "float32")
-    arrays = [chunk.time_ns, *(chunk.power_w.get(meter, unknown) for meter in schema.names[1:])]
-    return pa.record_batch(arrays, schema=schema)
 
 
 def _readings(batch: pa.RecordBatch) -> Readings:

@@ -1,6 +1,5 @@
 """What is known of each home: a row per house, a column per characteristic."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,29 +7,32 @@ import pandas as pd
 
 from nilm_effects import names
 from nilm_effects.config import Dataset
-from nilm_effects.datasets import CHARACTERISTICS_FILE, format_of, refit
+from nilm_effects.datasets import CHARACTERISTICS_FILE, format_of, ideal_survey, refit
 from nilm_effects.datasets.simulator import homes
 from nilm_effects.errors import UserError, suggest
 from nilm_effects.tables.frames import Sheet
-from nilm_effects.tables.numbers import tidy
-
-YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1"), "true") | dict.fromkeys(
-    ("no", "n", "false", "0"), "false"
-)
 
 
-def file_of(dataset: Dataset) -> Path | None:
+def files_of(dataset: Dataset) -> list[Path]:
+    """One table, or else IDEAL's survey."""
     if dataset.characteristics or dataset.path is None:
-        return dataset.characteristics
-    if (beside := dataset.path / CHARACTERISTICS_FILE).is_file():
-        return beside
-    return refit.HOUSES if dataset.format == "refit" else None
+        return list(filter(None, [dataset.characteristics]))
+    for suffix in (".csv", ".xlsx"):
+        if (beside := (dataset.path / CHARACTERISTICS_FILE).with_suffix(suffix)).is_file():
+            return [beside]
+    if dataset.format == "ideal":
+        return ideal_survey.files(dataset.path)
+    return [refit.HOUSES] if dataset.format == "refit" else []
 
 
 def of_dataset(dataset: Dataset, houses: list[str], terms: list[str] | None) -> pd.DataFrame:
     """The characteristics of these houses; no columns if the data set has none."""
-    if path := file_of(dataset):
-        return read(path, houses, terms)
+    paths = files_of(dataset)
+    if paths and paths[0].name == ideal_survey.TABLES[0] and not dataset.characteristics:
+        table = ideal_survey.read(paths)
+        return pick(table[_chosen(terms, table.columns, str(paths[0]))], houses, paths[0])
+    if paths:
+        return read(paths[0], houses, terms)
     if dataset.format == "simulated":
         made = [house.name for house in format_of(dataset).houses(dataset)]
         rows = [homes.characteristics(dataset.simulation, int(house)) for house in made]
@@ -39,7 +41,7 @@ def of_dataset(dataset: Dataset, houses: list[str], terms: list[str] | None) -> 
     if terms:
         raise UserError(
             f"{dataset.path}: `terms` needs house characteristics, and this data set has none. "
-            "Set `characteristics` to a CSV file with a `house` column."
+            "Set `characteristics` to a CSV or .xlsx file with a `house` column."
         )
     return pd.DataFrame(index=houses)
 
@@ -83,7 +85,7 @@ def pick(table: pd.DataFrame, houses: list[str], path: Path) -> pd.DataFrame:
 def _table(sheet: Sheet, columns: list[str], numeric: list[str]) -> pd.DataFrame:
     numbers, houses = sheet.numbers(numeric), sheet.filled("house")
     table = pd.DataFrame(
-        {name: numbers[name] if name in numbers else _levels(sheet, name) for name in columns},
+        {name: numbers[name] if name in numbers else sheet.levels(name) for name in columns},
         sheet.text.index,
     )
     table = table.assign(house=houses.map(names.house_key)).drop_duplicates()
@@ -92,18 +94,6 @@ def _table(sheet: Sheet, columns: list[str], numeric: list[str]) -> pd.DataFrame
             f"{sheet.table.path}: house {twice.iloc[0]} has two rows that differ. Keep one."
         )
     return table[columns].set_axis(list(houses[table.index]))
-
-
-def _levels(sheet: Sheet, name: str) -> pd.Series:
-    """`Semi-Detached` becomes `semi_detached`, but `A+` and `A`, or `<5` and `>5`, stay apart."""
-    between_words = re.compile(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])")
-    levels = tidy(sheet.cells(name)).to_pylist()
-    spelt = [
-        level and between_words.sub("_", names.fold(level).removesuffix(".")) for level in levels
-    ]
-    if set(spelt) <= {None, *YES_OR_NO}:
-        spelt = [YES_OR_NO.get(level) for level in spelt]
-    return pd.Series(spelt, dtype="str")
 
 
 def _chosen(terms: list[str] | None, columns: Iterable[str], origin: str) -> list[str]:

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nilm_effects import names
 from nilm_effects.config import Source
-from nilm_effects.datasets import House, Readings
+from nilm_effects.datasets import Readings
+from nilm_effects.datasets.channels import Leg
 from nilm_effects.datasets.local_time import LocalClock
-from nilm_effects.errors import UserError, suggest
 from nilm_effects.tables.numbers import Numbers
 from nilm_effects.tables.reader import Table
 from nilm_effects.tables.times import Times
@@ -24,40 +22,8 @@ class Layout(NamedTuple):
 
     table: Table
     time: list[int]  # a stamp, or a date and a time of day
-    meters: dict[str, list[int]]  # several columns are legs, to be summed
-    watts_per_unit: dict[int, float]
+    meters: dict[str, list[Leg]]
     is_utc: bool = False
-
-
-def renamed(source: Source, house: House, titles: list[str], path: Path) -> dict[str, str | None]:
-    """The config's `channels` for this house, by the key of the column's name."""
-    found = {names.key(column): name for column, name in source.channels.get("all", {}).items()}
-    for which, channels in source.channels.items():
-        if names.house_key(which) != names.house_key(house.name):
-            continue
-        for column, name in channels.items():
-            if names.key(column) not in map(names.key, titles):
-                raise UserError(
-                    f"{path}: `channels` names the column '{column}', which is not "
-                    f"there. {suggest(column, dict.fromkeys(titles))}"
-                )
-            found[names.key(column)] = name
-    return found
-
-
-def numbered(named: dict[int, str]) -> dict[str, list[int]]:
-    """Columns by meter. A second one of a kind is `kind_2`."""
-    taken = set(map(names.key, named.values()))
-    meters: dict[str, list[int]] = {}
-    for column, kind in named.items():
-        name, count = kind, 1
-        if names.find_meter(kind, meters):
-            while names.key(name) in taken:
-                count += 1
-                name = f"{kind}_{count}"
-        taken.add(names.key(name))
-        meters[name] = [column]
-    return meters
 
 
 def read(source: Source, layouts: Sequence[Layout]) -> Iterator[Readings]:
@@ -78,8 +44,8 @@ def read(source: Source, layouts: Sequence[Layout]) -> Iterator[Readings]:
 def _rows(layout: Layout) -> Iterator[tuple[pa.Array, dict[str, np.ndarray]]]:
     """Chunks of stamps with their meters' power, less the empty rows."""
     numbers = Numbers(layout.table)
-    columns = [column for legs in layout.meters.values() for column in legs]
-    for chunk in layout.table.chunks(layout.time + columns):
+    columns = [leg.channel for legs in layout.meters.values() for leg in legs]
+    for chunk in layout.table.chunks(layout.time + columns, numeric=columns):
         stamp = _stamp(chunk[: len(layout.time)])
         cells = dict(zip(columns, chunk[len(layout.time) :], strict=True))
         if stamp.null_count:
@@ -92,14 +58,17 @@ def _rows(layout: Layout) -> Iterator[tuple[pa.Array, dict[str, np.ndarray]]]:
             stamp = stamp.drop_null()
         if len(stamp):
             values = numbers.parse(cells)
-            for column, factor in layout.watts_per_unit.items():
-                values[column] = values[column] * factor
             with np.errstate(over="ignore", invalid="ignore"):  # cleaning removes infinities
                 power_w = {
-                    meter: reduce(np.add, (values[leg] for leg in legs)).astype("float32")
+                    meter: reduce(np.add, (_watts(values[leg.channel], leg) for leg in legs))
                     for meter, legs in layout.meters.items()
                 }
             yield stamp, power_w
+
+
+def _watts(values: np.ndarray, leg: Leg) -> np.ndarray:
+    scaled = values if leg.watts_per_unit == 1 else values * leg.watts_per_unit
+    return scaled.astype("float32", copy=False)
 
 
 def _stamp(cells: list[pa.Array]) -> pa.Array:

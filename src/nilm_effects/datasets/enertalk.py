@@ -9,18 +9,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from nilm_effects import names
+from nilm_effects import limits, names
 from nilm_effects.config import Source
-from nilm_effects.datasets import House, Readings, columns, existing_path, one_each
-from nilm_effects.datasets.cache import one_per_instant
+from nilm_effects.datasets import LEG, House, Readings, existing_path, one_each
+from nilm_effects.datasets.channels import Channel, Leg, assign, rules_of
+from nilm_effects.datasets.merge import one_per_instant
 from nilm_effects.errors import UserError
 
 FILE = re.compile(r"(?P<channel>\d+_(?P<name>[^.]+))\.parquet(\.gzip)?", re.I)
 FILES = "*/[0-9]*_*.parquet*"  # within a house
 RATE_HZ = 15
 HOW_TO_GET = (
-    "Download ENERTALK (figshare collection 4502780) and unpack its houses, the folders 00 to 21, "
-    "into {path}."
+    "Download ENERTALK (figshare collection 4502780) and give it to `nilm-effects fetch enertalk "
+    "--archive FILE`, or unpack its houses, the folders 00 to 21, into {path}."
 )
 
 
@@ -36,43 +37,53 @@ def houses(source: Source) -> list[House]:
     return one_each(found)
 
 
-def meters(source: Source, house: House) -> list[str]:
-    return [names.REACTIVE, *_channels(source, house).values()]
+def meters(source: Source, house: House) -> dict[str, str]:
+    return {names.REACTIVE: "reactive"} | dict.fromkeys(_channels(source, house)[1], "active")
 
 
 def read(source: Source, house: House) -> Iterator[Readings]:
     """A day at a time, with the plugs on the aggregate's rows."""
-    channels = _channels(source, house)
+    stems, found = _channels(source, house)
+    legs = {
+        stems[leg.channel]: (f"{meter}{LEG}{leg.channel}" if own[1:] else meter, leg.watts_per_unit)
+        for meter, own in found.items()
+        for leg in own
+    }
+    main = stems[found[names.AGGREGATE][0].channel]
     for _, files in groupby(sorted(_files(house.files[0])), lambda found: found[0].parent):
-        paths = {channels[m["channel"]]: path for path, m in files if m["channel"] in channels}
-        if names.AGGREGATE not in paths:
+        paths = {match["channel"]: path for path, match in files if match["channel"] in legs}
+        if main not in paths:
             continue
-        wanted = {names.AGGREGATE: "active_power", names.REACTIVE: "reactive_power"}
-        day = _readings(paths.pop(names.AGGREGATE), wanted)
-        for meter, path in paths.items():
-            yield _join(day, _readings(path, {meter: "active_power"}), meter)
+        wanted = {legs[main][0]: "active_power", names.REACTIVE: "reactive_power"}
+        day = _readings(paths.pop(main), wanted, legs[main][1])
+        for stem, path in paths.items():
+            meter, factor = legs[stem]
+            yield _join(day, _readings(path, {meter: "active_power"}, factor), meter)
         yield day
+    yield Readings(
+        np.empty(0, "int64"), {name: np.empty(0, "float32") for name, _ in legs.values()}
+    )
 
 
 def _files(folder: Path) -> Iterator[tuple[Path, re.Match[str]]]:
     return ((path, match) for path in folder.glob(FILES) if (match := FILE.fullmatch(path.name)))
 
 
-def _channels(source: Source, house: House) -> dict[str, str]:
-    """The meter in each file, by the file's stem."""
+def _channels(source: Source, house: House) -> tuple[list[str], dict[str, list[Leg]]]:
+    """The files' stems, and the meters in them."""
     folder = house.files[0]
     found = dict(sorted((match["channel"], match["name"]) for _, match in _files(folder)))
-    renames = columns.renamed(source, house, list(found), folder)
-    named = [names.meter_name(renames.get(names.key(c), name) or "") for c, name in found.items()]
-    if names.AGGREGATE not in named:
+    channels = [Channel((stem,), names.meter_name(name)) for stem, name in found.items()]
+    rules = rules_of(source, house, found, folder)
+    if not rules and all(channel.name != names.AGGREGATE for channel in channels):
         raise UserError(f"{folder}: no day has a 00_total.parquet.gzip. Unpack the house again.")
-    numbered = columns.numbered({at: name for at, name in enumerate(named) if name})
-    return {list(found)[at]: meter for meter, (at,) in numbered.items()}
+    return list(found), assign(source, rules, channels, folder, in_order=True)
 
 
-def _readings(path: Path, wanted: dict[str, str]) -> Readings:
+def _readings(path: Path, wanted: dict[str, str], watts_per_unit: float) -> Readings:
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
+            limits.require_unpacked(path, 16 * file.metadata.num_rows)
             table = file.read(["timestamp", *wanted.values()])
         table = table.filter(table["timestamp"].is_valid())
         stamps = table["timestamp"]
@@ -85,7 +96,7 @@ def _readings(path: Path, wanted: dict[str, str]) -> Readings:
             f"{path}: this is not a whole Parquet file with `timestamp` in milliseconds and "
             f"{' and '.join(wanted.values())} ({error}). Unpack it again, or remove it."
         ) from None
-    return one_per_instant(Readings(time_ns, power_w))
+    return one_per_instant(Readings(time_ns, {m: w * watts_per_unit for m, w in power_w.items()}))
 
 
 def _join(day: Readings, plug: Readings, meter: str) -> Readings:

@@ -1,23 +1,52 @@
 """One house, from its files to the cache."""
 
 import hashlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from nilm_effects.config import Source
-from nilm_effects.datasets import House, cache, format_of, is_simulated
+from nilm_effects.datasets import House, cache, find_house, format_of, is_simulated
+from nilm_effects.errors import UserError, suggest
 
 
-def load(source: Source, house: House, path: Path) -> cache.Cache:
-    reader, files = format_of(source), house.files
-    origin = files[0] if len(files) == 1 else files[0].parent if files else None
-    about = {
-        "house": house.name,
-        "origin": str(origin or f"simulated house {house.name}"),
-        "simulated": is_simulated(source),
-        "sha256": {str(file): sha256(file) for file in house.contents()},
-    }
-    cache.write(reader.read(source, house), reader.meters(source, house), about, path)
+def load(source: Source, house: House, path: Path, hashed: bool = True) -> cache.Cache:
+    reader = format_of(source)
+    powers = reader.meters(source, house)
+    with ThreadPoolExecutor(1) as pool:
+        digests = {str(file): pool.submit(sha256, file) for file in house.contents() if hashed}
+
+        def about() -> dict[str, Any]:
+            return {
+                "house": house.name,
+                "origin": str(house.origin),
+                "simulated": is_simulated(source),
+                "powers": powers,
+                "sha256": {file: digest.result() for file, digest in digests.items()},
+            }
+
+        cache.write(reader.read(source, house), list(powers), about, path)
     return cache.Cache(path)
+
+
+@contextmanager
+def loaded(source: Source, house: House) -> Iterator[cache.Cache]:
+    """For a command that keeps no cache."""
+    with TemporaryDirectory() as folder:
+        yield load(source, house, Path(folder, "readings.arrow"), hashed=False)
+
+
+def one_house(source: Source, name: str | None) -> House:
+    houses = format_of(source).houses(source)
+    if name is None and len(houses) > 1:
+        choices = suggest("", (house.name for house in houses))
+        raise UserError(
+            f"{source.path}: this holds {len(houses)} houses. Name one with --house. {choices}"
+        )
+    return find_house(name, houses, str(source.path)) if name else houses[0]
 
 
 def sha256(path: Path) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 from nilm_effects import names
 from nilm_effects.config import Source
 from nilm_effects.datasets import House, Readings, columns, existing_path, one_each
+from nilm_effects.datasets.channels import Channel, assign, rules_of
 from nilm_effects.errors import UserError
 from nilm_effects.tables.reader import open_table
 
@@ -19,8 +20,8 @@ CHANNELS = Path(__file__).with_name("refit_channels.csv")
 HOUSES = Path(__file__).with_name("refit_houses.csv")
 FILE = re.compile(r"(?P<cleaned>clean_)?house_?(?P<house>\d+)\.csv(\.gz)?", re.I)
 HOW_TO_GET = (
-    "Download the cleaned release of REFIT (CLEAN_REFIT_081116.7z, from the University of "
-    "Strathclyde's research portal) and unpack its CLEAN_HouseN.csv files into {path}."
+    "Get the cleaned release with `nilm-effects fetch refit`, or unpack its CLEAN_HouseN.csv files "
+    "into {path}."
 )
 ISSUES = "refit_issues"  # 1 where the plugs add up to more than the aggregate
 
@@ -54,8 +55,9 @@ def houses(source: Source) -> list[House]:
     )
 
 
-def meters(source: Source, house: House) -> list[str]:
-    return [meter for meter in _layout(source, house).meters if meter != ISSUES]
+def meters(source: Source, house: House) -> dict[str, str]:
+    found = {meter: "active" for meter in _layout(source, house).meters if meter != ISSUES}
+    return found | {names.AGGREGATE: "apparent"}
 
 
 def read(source: Source, house: House) -> Iterator[Readings]:
@@ -78,12 +80,10 @@ def _layout(source: Source, house: House) -> columns.Layout:
         )
     built_in = {names.key(column): name for column, name in channels[house.name].items()}
     built_in |= {"aggregate": names.AGGREGATE, "issues": ISSUES}
-    renames = columns.renamed(source, house, table.header, table.path)
     keys = [names.key(title) for title in table.header]
-    # Columns that the config names come first, so that they win over the built-in ones.
-    named = {
-        keys.index(column): names.meter_name(name)
-        for column, name in (renames | built_in | renames).items()
-        if name and column in keys
-    }
-    return columns.Layout(table, [keys.index("unix")], columns.numbered(named), {})
+    found = [
+        Channel((title,), built_in.get(key), unit="W" if key == "issues" else None)
+        for title, key in zip(table.header, keys, strict=True)
+    ]
+    rules = rules_of(source, house, table.header, table.path)
+    return columns.Layout(table, [keys.index("unix")], assign(source, rules, found, table.path))

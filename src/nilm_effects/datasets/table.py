@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nilm_effects import names
-from nilm_effects.config import Dataset, Source
+from nilm_effects.config import ChannelRule, Dataset, Source
 from nilm_effects.datasets import (
     CHARACTERISTICS_FILE,
     House,
@@ -14,6 +14,7 @@ from nilm_effects.datasets import (
     existing_path,
     one_each,
 )
+from nilm_effects.datasets.channels import Channel, assign, rules_of
 from nilm_effects.errors import UserError
 from nilm_effects.tables.reader import Table, open_table
 
@@ -45,8 +46,9 @@ def houses(source: Source) -> list[House]:
     return one_each(found)
 
 
-def meters(source: Source, house: House) -> list[str]:
-    return list(dict.fromkeys(m for layout in _layouts(source, house) for m in layout.meters))
+def meters(source: Source, house: House) -> dict[str, str]:
+    found = (meter for layout in _layouts(source, house) for meter in layout.meters)
+    return {meter: "reactive" if meter == names.REACTIVE else "active" for meter in found}
 
 
 def read(source: Source, house: House) -> Iterator[Readings]:
@@ -59,64 +61,60 @@ def _visible(folder: Path) -> list[Path]:
 
 
 def _layouts(source: Source, house: House) -> list[columns.Layout]:
-    aliases = {names.key(old): new for c in source.channels.values() for old, new in c.items()}
+    aliases = {
+        names.key(part): rule.name
+        for rules in source.channels.values()
+        for named, rule in rules.items()
+        for part in (named, *named.split("+"))
+        if rule.name is not None
+    }
 
     def is_header(titles: list[str]) -> bool:
-        named = [_meter(title, aliases) for title in titles]
+        named = [_meter(aliases.get(names.key(title), title)) for title in titles]
         has_aggregate = any(name == names.AGGREGATE or LEG.fullmatch(name) for name in named)
         return bool(_time_columns(named)) and has_aggregate
 
     needs = "a `time` column and an `aggregate` column"
     tables = [open_table(file, is_header, needs) for file in house.files]
-    renames = columns.renamed(
-        source, house, [t for table in tables for t in table.header], tables[0].path
-    )
+    rules = rules_of(source, house, (t for table in tables for t in table.header), house.origin)
     spellings: dict[str, str] = {}
-    return [_layout(table, renames, spellings) for table in tables]
+    return [_layout(source, table, rules, spellings) for table in tables]
 
 
 def _layout(
-    table: Table, renames: dict[str, str | None], spellings: dict[str, str]
+    source: Source, table: Table, rules: dict[str, ChannelRule], spellings: dict[str, str]
 ) -> columns.Layout:
-    titles = [_meter(title, renames) for title in table.header]
-    time = _time_columns(titles)
-    named = {
-        column: spellings.setdefault(names.key(title), title)
-        for column, title in enumerate(titles)
-        if title
-        and names.key(title) not in TIME_TITLES
-        and not NOT_METERS.fullmatch(names.key(title))
+    renames = {
+        names.key(named): rule.name for named, rule in rules.items() if rule.name is not None
     }
-    if "house" in named.values():
+    titles = [_meter(renames.get(names.key(title), title)) for title in table.header]
+    units = [match[1].lower() if (match := UNIT.search(title)) else "" for title in table.header]
+    if "house" in titles:
         raise UserError(
             f"{table.path}: a file holds one house, but this has a `house` column. Give each "
             "house its own file, without that column."
         )
-    if list(named.values()).count(names.AGGREGATE) > 1:
-        raise UserError(
-            f"{table.path}: two columns are the aggregate. Remove one or, if they are legs to be "
-            "summed, name them aggregate_1 and aggregate_2."
-        )
-    units = {c: unit[1].lower() for c in [*time, *named] if (unit := UNIT.search(table.header[c]))}
-    for column, unit_name in units.items():
-        if unit_name.endswith("wh"):
-            raise UserError(
-                f"{table.path}: the column '{table.header[column]}' is energy. Give power in watts."
-            )
-    legs = [column for column, name in named.items() if LEG.fullmatch(name)]
-    found = columns.numbered({column: name for column, name in named.items() if column not in legs})
-    return columns.Layout(
-        table,
-        time,
-        {names.AGGREGATE: legs} | found,
-        watts_per_unit={column: 1000.0 for column, unit in units.items() if unit == "kw"},
-        is_utc="utc" in units.values(),
-    )
+    found, time = [], _time_columns(titles)
+    for written, title, unit in zip(table.header, titles, units, strict=True):
+        key, is_leg = names.key(title), bool(LEG.fullmatch(title))
+        is_meter = title and key not in TIME_TITLES and not NOT_METERS.fullmatch(key)
+        if is_meter and unit.endswith("wh"):
+            raise UserError(f"{table.path}: the column '{written}' is energy. Give power in watts.")
+        name = names.AGGREGATE if is_leg else title if is_meter else None
+        # A whole aggregate is preferred to the sum of its legs.
+        name = None if is_leg and names.AGGREGATE in titles else name
+        stated = "kW" if unit == "kw" else "W" if unit.startswith("w") else None
+        found.append(Channel((written,), name, is_leg or None, stated))
+    # The rules' names are in `titles` already, so what is left of them is their sums and units.
+    rest = {n: rule if "+" in n else ChannelRule(unit=rule.unit) for n, rule in rules.items()}
+    meters = assign(source, rest, found, table.path, in_order=True)
+    meters = {spellings.setdefault(names.key(meter), meter): legs for meter, legs in meters.items()}
+    return columns.Layout(table, time, meters, is_utc="utc" in (units[column] for column in time))
 
 
-def _meter(title: str, renames: dict[str, str | None]) -> str:
+def _meter(title: str) -> str:
     """A column's name by rule 9, without its unit; empty for a column that is to be ignored."""
-    return names.meter_name(renames.get(names.key(title), UNIT.sub("", title)) or "")
+    return names.meter_name(UNIT.sub("", title))
 
 
 def _time_columns(titles: list[str]) -> list[int]:

@@ -32,7 +32,15 @@ def read(path: Path) -> tuple[dict[str, Any], list[np.ndarray]]:
         raise UserError(
             f"{path}: there is no such file. A study keeps its models in results/<study>/models/."
         ) from None
-    except (BadZipFile, KeyError, ValueError, TypeError, EOFError, MemoryError, zlib.error) as error:
+    except (
+        BadZipFile,
+        KeyError,
+        ValueError,
+        TypeError,
+        EOFError,
+        MemoryError,
+        zlib.error,
+    ) as error:
         raise UserError(
             f"{path}: this is not a whole model file of nilm-effects ({error!s:.100}). Copy it "
             "again from results/<study>/models/."

@@ -6,7 +6,8 @@ from typing import Annotated, Literal, NamedTuple, Protocol
 import numpy as np
 from pydantic import Field
 
-from nilm_effects.config import Cleaning, Period, Plugin, Strict, Window, validated
+from nilm_effects.config import Cleaning, Plugin
+from nilm_effects.config.fields import Period, Strict, Window, validated
 from nilm_effects.errors import UserError
 from nilm_effects.models import archive
 from nilm_effects.models.scaling import Scaling
@@ -75,11 +76,17 @@ class Predictor(Protocol):
     def weights(self) -> list[np.ndarray]: ...
 
 
-def read(path: Path) -> tuple[Kept, list[np.ndarray]]:
+def read(path: Path, builder: str | None = None) -> tuple[Kept, list[np.ndarray]]:
     about, weights = archive.read(path)
     if about.get("version") != VERSION:
         raise UserError(
             f"{path}: its format is version {about.get('version')!r:.20}, and this nilm-effects "
             f"reads version {VERSION}. Update nilm-effects."
         )
-    return validated(Kept, about, str(path)), weights
+    model = validated(Kept, about, str(path))
+    if model.plugin and model.plugin.path != builder:
+        raise UserError(
+            f"{path}: this model is built by the function {model.plugin.path}, and a file is never "
+            f"trusted to name code. If you trust it, add --builder {model.plugin.path}."
+        )
+    return model, weights

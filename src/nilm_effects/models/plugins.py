@@ -73,7 +73,9 @@ def _run(path: str, python: Path | None, arguments: list[str], threads: int = 1)
             f"{interpreter}: {error.strerror}. Set `python` to the interpreter that has {path}."
         ) from None
     if done.returncode:
-        cause = (done.stderr.strip().splitlines() or [f"it ended with status {done.returncode}"])[-1]
+        cause = (done.stderr.strip().splitlines() or [f"it ended with status {done.returncode}"])[
+            -1
+        ]
         raise UserError(
             f"{path} failed under {interpreter}: {cause:.500}. Check the import path, `python` and "
             "`params`."

@@ -36,7 +36,9 @@ class WindowPredictor:
     def weights(self) -> list[np.ndarray]:
         return self.model.get_weights()
 
-    def __call__(self, bins: np.ndarray, aggregate_w: np.ndarray, rough: bool = False) -> np.ndarray:
+    def __call__(
+        self, bins: np.ndarray, aggregate_w: np.ndarray, rough: bool = False
+    ) -> np.ndarray:
         """`rough` averages fewer of the windows that overlap."""
         run, predicts = self.network.run, self.network.predicts
         padded = Padded.for_windows(bins, self.window, predicts == "last", run)

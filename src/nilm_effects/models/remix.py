@@ -41,7 +41,7 @@ class Remix:
         unit_w = np.array(
             [_size(values[on]) for values, on in zip(above_w.T, self.on, strict=True)], "float32"
         )
-        self.outputs = [Output(*map(float, pair)) for pair in zip(standby_w, unit_w, strict=True)]
+        self.outputs = list(map(Output, standby_w.tolist(), unit_w.tolist()))
         self.thresholds, targets = on_w / unit_w, above_w / unit_w
         self.means = np.nanmean(targets, axis=0)
         self.on_shares = np.array([len(on) for on in self.on]) / (~np.isnan(targets)).sum(axis=0)
@@ -82,7 +82,7 @@ class Remix:
         lent_w, lent_targets = (ops.take(ops.ravel(values), cells, axis=0) for values in series[2:])
         real_w, targets = runs(series.aggregate_w, own, length), runs(series.targets, own, length)
         mixed_w = runs(series.rest_w, own, length) + ops.sum(lent_w, axis=-1)
-        # An appliance that was unknown is still in the rest, and one lent while unknown adds nothing.
+        # An unknown appliance is still in the rest, and one lent while unknown adds nothing.
         mixed = ops.where(ops.isnan(lent_targets), 0.0, lent_targets)
         takes_mixed = remixed[:, None, None] & ~ops.isnan(targets)
         return ops.where(remixed[:, None], mixed_w, real_w), ops.where(takes_mixed, mixed, targets)

@@ -80,7 +80,9 @@ class SequencePredictor:
 
     def __call__(self, bins: np.ndarray, aggregate_w: np.ndarray) -> np.ndarray:
         columns = zip(self.outputs, *(part.T for part in self.raw(bins, aggregate_w)), strict=True)
-        return np.stack([_watts(*column, aggregate_w) for column in columns], axis=1)
+        return np.stack(
+            [_watts(output, logit, power, aggregate_w) for output, logit, power in columns], axis=1
+        )
 
     def raw(self, bins: np.ndarray, aggregate_w: np.ndarray) -> list[np.ndarray]:
         """The log-odds and the powers, each (rows, appliances)."""
@@ -94,7 +96,9 @@ class SequencePredictor:
                 self.model.predict_on_batch(shifted_w[None, first : first + piece + 2 * reach])
                 for first in range(0, padded.positions[-1] + shift + 1, piece)
             ]
-            total += np.concatenate([one[0, reach:-reach] for one in said])[padded.positions + shift]
+            total += np.concatenate([one[0, reach:-reach] for one in said])[
+                padded.positions + shift
+            ]
         return np.split(total / len(SHIFTS), 2, axis=1)
 
 

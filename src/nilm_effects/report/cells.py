@@ -1,6 +1,6 @@
 """Figures and names as a reader sees them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -14,8 +14,9 @@ class Table(NamedTuple):
     caption: str
     header: list[str]
     rows: list[list[str]]
-    marked: int | None = None  # the row to stress
     labels: int = 1  # how many columns on the left are text
+    name: str = ""  # for its files, where the caption's first words will not do
+    totals: Sequence[list[str]] = ()  # rows that stay at the foot
 
 
 def number(value: float, digits: int = 2) -> str:

@@ -44,7 +44,7 @@ def effects(results: Results) -> list[figures.Picture]:
         "panel has its own scale, and grey spans the effects that would be too small to matter."
     )
     return [
-        figures.Picture(figures.intervals(rows, results.simulated), caption)
+        figures.Picture("effects", figures.intervals(rows, results.simulated), caption)
         for _, rows in found.groupby(sheets)
     ]
 
@@ -113,7 +113,7 @@ def _findings(found: pd.DataFrame, results: Results) -> Table:
         f"The {results.response} of {first.model} in {first.houses} houses, on all terms at once. "
         "Each interval is for its term alone; the p-values allow for the other tests"
     )
-    return Table(caption, header, rows, labels=2)
+    return Table(caption, header, rows, labels=2, name=f"findings {first.model}")
 
 
 def _planning(planning: pd.DataFrame) -> Table | None:
@@ -128,7 +128,11 @@ def _planning(planning: pd.DataFrame) -> Table | None:
     ]
     caption = "To be supported over the whole study 4 times in 5, in homes like these"
     header = ["Least detectable, per unit", "Effect that matters", "Homes to detect it"]
-    return Table(caption, ["Term", "Model", *header], rows, labels=2) if rows else None
+    return (
+        Table(caption, ["Term", "Model", *header], rows, labels=2, name="planning")
+        if rows
+        else None
+    )
 
 
 PAIR = ["Lower, higher", "Difference (W)", "95% interval", "p, Holm"]

@@ -1,6 +1,5 @@
-"""The report's pictures, as SVG in data addresses."""
+"""The report's pictures, as SVG and PDF."""
 
-import base64
 import io
 import textwrap
 import warnings
@@ -20,12 +19,18 @@ from nilm_effects.report.cells import percent
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#b8bec6"
 
 
+class Drawing(NamedTuple):
+    svg: bytes
+    pdf: bytes
+
+
 class Picture(NamedTuple):
-    address: str
+    name: str  # for its files
+    drawing: Drawing
     caption: str
 
 
-def histograms(samples: dict[str, np.ndarray], simulated: bool) -> str:
+def histograms(samples: dict[str, np.ndarray], simulated: bool) -> Drawing:
     """Each sample, by its axis label, with a kernel density estimate."""
     with style():
         figure = Figure((8, 2.5), layout="constrained")
@@ -39,7 +44,7 @@ def histograms(samples: dict[str, np.ndarray], simulated: bool) -> str:
         figure.axes[0].set_xlim(left=max(0, figure.axes[0].get_xlim()[0]))
         for unused in figure.axes[len(samples) :]:
             unused.set_axis_off()
-        return address(figure, simulated)
+        return drawn(figure, simulated)
 
 
 def day(
@@ -48,7 +53,7 @@ def day(
     truth_w: np.ndarray,
     predicted_w: dict[str, np.ndarray],
     simulated: bool,
-) -> str:
+) -> Drawing:
     """The aggregate, then each model's prediction over the truth. NaN breaks the lines."""
     with style():
         figure = Figure((8, 1.6 + 1.05 * len(predicted_w)), layout="constrained")
@@ -63,10 +68,10 @@ def day(
         panels[-1].set(xlabel="Hour of the day (UTC)", xlim=(0, 24), xticks=range(0, 25, 3))
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
         figure.align_ylabels()
-        return address(figure, simulated)
+        return drawn(figure, simulated)
 
 
-def intervals(found: pd.DataFrame, simulated: bool) -> str:
+def intervals(found: pd.DataFrame, simulated: bool) -> Drawing:
     """A panel for each `term` of the findings and a row for each `case`, on a log scale."""
     cases, terms = pd.Index(found.case.unique()), found.term.unique()
     down = -(-len(terms) // 4)
@@ -75,7 +80,7 @@ def intervals(found: pd.DataFrame, simulated: bool) -> str:
         height = 0.45 + down * (0.6 + len(cases) * (0.36 if held else 0.24))
         figure = Figure((8, height + 0.25 * simulated), layout="constrained")
         panels = figure.subplots(down, -(-len(terms) // down), sharey=True, squeeze=False).ravel()
-        drawn: dict[str, Any] = {}
+        keys: dict[str, Any] = {}
         for axes, (term, rows) in zip(panels, found.groupby("term", sort=False), strict=False):
             y, sure = cases.get_indexer(rows.case), (rows.verdict == "finding").to_numpy()
             target = np.abs(_log(rows.target_pct))
@@ -97,7 +102,7 @@ def intervals(found: pd.DataFrame, simulated: bool) -> str:
                     _log(rows[f"{name}{suffix}_pct"])[chosen] for name in ("effect", "low", "high")
                 )
                 if np.isfinite(low).any():
-                    drawn[label] = axes.errorbar(
+                    keys[label] = axes.errorbar(
                         effect,
                         y[chosen] + shift - 0.18 * held,
                         xerr=[effect - low, high - effect],
@@ -112,9 +117,31 @@ def intervals(found: pd.DataFrame, simulated: bool) -> str:
         panels[0].set_ylim(len(cases) - 0.5, -0.5)
         for unused in panels[len(terms) :]:
             unused.set_axis_off()
-        labels = sorted(drawn)
-        figure.legend([drawn[name] for name in labels], labels, loc="outside lower center", ncols=3)
-        return address(figure, simulated)
+        labels = sorted(keys)
+        figure.legend([keys[name] for name in labels], labels, loc="outside lower center", ncols=3)
+        return drawn(figure, simulated)
+
+
+def coverage(rows: dict[str, tuple[list[int], list[float]]], simulated: bool) -> Drawing:
+    """Each row, by its label, has days since 1970 and the share of each that is known."""
+    first = min(days[0] for days, _ in rows.values())
+    end = max(days[-1] for days, _ in rows.values()) + 1
+    across = -(-(end - first) // 1500)  # days in a column
+    shares = np.zeros((len(rows), -(-(end - first) // across)))
+    for row, (days, known) in zip(shares, rows.values(), strict=True):
+        np.add.at(row, (np.array(days) - first) // across, np.array(known) / across)
+    with style():
+        figure = Figure((8, 1.1 + min(0.16 * len(rows), 9)), layout="constrained")
+        axes, extent = figure.subplots(), (first, end, len(rows) - 0.5, -0.5)
+        image = axes.imshow(
+            shares, "Blues", vmin=0, vmax=1, aspect="auto", interpolation="none", extent=extent
+        )
+        named = range(0, len(rows), -(-len(rows) // 60))
+        axes.set_yticks(named, [list(rows)[row][:40] for row in named], fontsize=8)
+        axes.hlines(np.arange(len(named) - 1) + 0.5, first, end, "white", lw=len(rows) <= 60)
+        axes.xaxis_date()
+        figure.colorbar(image, label="Known", ticks=[0, 1], format="{x:.0%}", aspect=12)
+        return drawn(figure, simulated)
 
 
 def _log(percents: pd.Series) -> np.ndarray:
@@ -142,8 +169,10 @@ def style() -> Iterator[None]:
         {
             "axes.spines.right": False,
             "axes.spines.top": False,
+            "date.converter": "concise",
             "font.size": 9,
             "legend.frameon": False,
+            "pdf.fonttype": 42,  # which journals ask for
             "svg.fonttype": "none",  # the browser has more letters than Matplotlib's font
             "svg.hashsalt": "fixed",  # so that the same data gives the same bytes
             "text.parse_math": False,
@@ -152,13 +181,14 @@ def style() -> Iterator[None]:
         yield
 
 
-def address(figure: Figure, simulated: bool) -> str:
+def drawn(figure: Figure, simulated: bool) -> Drawing:
     if simulated:
         figure.suptitle("Simulated data", x=0.01, ha="left", fontsize=9, color=ORANGE)
-    svg = io.BytesIO()
+    svg, pdf = io.BytesIO(), io.BytesIO()
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # from the font that it measures by
-        figure.savefig(
-            svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
-        )
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # which a browser then finds
+        undated = dict.fromkeys(("Date", "Creator", "Type", "Format"))
+        figure.savefig(svg, format="svg", metadata=undated)
+        figure.set_layout_engine("none")
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return Drawing(svg.getvalue(), pdf.getvalue())

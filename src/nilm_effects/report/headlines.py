@@ -7,7 +7,7 @@ import pandas as pd
 
 from nilm_effects.analysis.scores import CASE
 from nilm_effects.names import counted
-from nilm_effects.report.cells import about, case_name, interval, p_is, percent, text, words
+from nilm_effects.report.cells import MINUS, about, case_name, interval, p_is, percent, text, words
 from nilm_effects.report.results import Results
 
 MOST = 8  # sentences of one kind; the tables have the rest
@@ -54,6 +54,42 @@ def headlines(results: Results) -> dict[str, list[str]]:
         "Take care": _capped([*_no_skill(results), *_unscored(results), *_left_out(results)]),
     }
     return {heading: sentences for heading, sentences in sections.items() if sentences}
+
+
+def answer(results: Results) -> list[str]:
+    """The few sentences of the page's first screen."""
+    said = headlines(results)
+    if "Supported" in said:
+        first = said["Supported"][:2]
+        first += [
+            f"{more} more are supported." for more in [len(said["Supported"]) - 2] if more > 0
+        ]
+        doubts = said.get("Too small a study to tell", [])
+        first += doubts[:1] * ("finding" not in set(results.findings.verdict))
+    elif results.homes.columns.empty:
+        first = ["No characteristic of the homes was given, so none could be tested."]
+    else:
+        first = [f"Nothing could be tested. {' '.join(said['Nothing could be tested'][:1])}"]
+    left_out = len(results.run.left_out) if results.run else 0
+    absent = [f"There is no score for {left_out} of the houses' cases, each for a reason below."]
+    return [*first, *_accuracy(results), *absent * bool(left_out)]
+
+
+def _accuracy(results: Results) -> list[str]:
+    skill = results.tables["skill"].dropna(subset="skill")
+    if skill.empty:
+        return []
+    best = skill.groupby("model").skill.median().idxmax()
+    if skill.skill[skill.model == best].median() <= 0:
+        return ["No model is better than always saying zero, at the median of houses and cases."]
+    low, middle, high = (
+        f"{share:.0%}".replace("-", MINUS)
+        for share in skill.skill[skill.model == best].quantile([0, 0.5, 1])
+    )
+    spread = f" at the median, and from {low} to {high} by house and case" * (low != high)
+    return [
+        f"The most accurate model, {best}, removes {middle} of always saying zero's error{spread}."
+    ]
 
 
 def caveats(results: Results) -> list[str]:

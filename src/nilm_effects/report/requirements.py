@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from nilm_effects.analysis.curves import ZERO
-from nilm_effects.config import Requirements
+from nilm_effects.config import Dataset, Requirements
 from nilm_effects.models import BLOCK_MODELS
 from nilm_effects.names import counted, listed
-from nilm_effects.report import quality, sweep_figures
+from nilm_effects.report import methods, quality, sweep_figures
 from nilm_effects.report.cells import UNKNOWN, Table, interval, number, rate, text, words
 from nilm_effects.report.figures import Picture
 from nilm_effects.signals.blocks import has_reactive
@@ -21,8 +21,11 @@ METRICS = {"auroc": "AUROC", "mae_wh": "MAE (Wh)"}
 class Swept:
     name: str
     study: Requirements
+    dataset: Dataset
     tables: dict[str, pd.DataFrame]  # scores, curves, requirements and blocks
     houses: list[dict[str, Any]]  # what each house's blocks say of it
+    inspections: list[dict[str, Any]]
+    provenance: dict[str, Any]
 
     @property
     def simulated(self) -> bool:
@@ -37,8 +40,8 @@ def view(swept: Swept) -> dict[str, Any]:
             pictures.append(_curves(swept, rows, sweep, metric))
     return {
         "kind": "requirements",
-        "name": swept.name,
-        "simulated": swept.simulated,
+        "question": "How fast to sample, and in how many homes?",
+        "answer": next(iter(headlines(swept).values()), [])[:4],
         "size": [
             counted(len(swept.houses), "house"),
             counted(blocks.appliance.nunique(), "appliance"),
@@ -54,11 +57,15 @@ def view(swept: Swept) -> dict[str, Any]:
         "by_house": _by_house(swept.tables["scores"]),
         "signatures": _signatures(swept),
         "use": Picture(
+            "use",
             sweep_figures.use(blocks[blocks.blocks > 0], swept.simulated),
             "How long each appliance is on in each house, by its share of the blocks.",
         ),
         "blocks": _blocks(swept),
-        "removed": quality.removed(swept.houses, list(blocks.appliance)),
+        "quality": quality.view(swept.inspections, list(blocks.appliance)),
+        "methods": methods.of_requirements(
+            swept.study, swept.dataset, len(swept.houses), swept.simulated, swept.provenance
+        ),
     }
 
 
@@ -167,7 +174,8 @@ def _curves(swept: Swept, rows: pd.DataFrame, sweep: str, metric: str) -> Pictur
         f"The mean {METRICS[metric]} over unseen houses, by {sweep}, with 95% bands. "
         "A ring marks the least that is shown to be enough."
     )
-    return Picture(sweep_figures.curves(rows, by, METRICS[metric], swept.simulated), caption)
+    drawing = sweep_figures.curves(rows, by, METRICS[metric], swept.simulated)
+    return Picture(f"{metric} by {sweep}", drawing, caption)
 
 
 def _fastest(curves: pd.DataFrame, metric: str) -> Table:
@@ -213,11 +221,12 @@ def _signatures(swept: Swept) -> Picture:
                 examples[f"{_name(appliance)}, house {about['house']}"] = example
                 break
     caption = (
-        "Each appliance (orange) and the aggregate above its lowest value (grey), averaged to "
-        "slower rates. This is the first house's median block by energy, of those that are on."
+        "Each appliance (thin line) and the aggregate above its lowest value (thick, grey), "
+        "averaged to slower rates. This is the first house's median block by energy, of those that "
+        "are on."
     )
     picture = sweep_figures.signatures(examples, swept.study.periods_s, swept.simulated)
-    return Picture(picture, caption)
+    return Picture("signatures", picture, caption)
 
 
 def _blocks(swept: Swept) -> Table:

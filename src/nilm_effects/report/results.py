@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -22,6 +23,7 @@ class Run:
     scores: pd.DataFrame  # every column of scores.csv
     left_out: pd.DataFrame
     predictions: list[Path]
+    inspections: list[dict[str, Any]]  # of each house
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Results:
     tables: dict[str, pd.DataFrame] = field(repr=False)
     run: Run | None = None
     is_published: bool = False
+    provenance: dict[str, Any] | None = field(default=None, repr=False)
 
     @property
     def simulated(self) -> bool:
@@ -53,7 +56,7 @@ class Results:
 
     @cached_property
     def leading(self) -> pd.DataFrame:
-        """A row for each case and term: the selected model's, unless only another's is supported."""
+        """A row for each case and term: the selected model's, unless another's says more."""
         found = self.findings
         weight = found.verdict.map({"finding": 0, "lead": 1}).fillna(2)
         order = weight.sort_values(kind="stable").index

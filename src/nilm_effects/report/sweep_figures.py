@@ -1,6 +1,5 @@
 """The requirements paper's figures: signatures, use by house, and the curves."""
 
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,18 +10,18 @@ from matplotlib.figure import Figure
 from nilm_effects.analysis.curves import ZERO
 from nilm_effects.models import BLOCK_MODELS
 from nilm_effects.report.cells import rate, words
-from nilm_effects.report.figures import BLUE, GREY, ORANGE, address, style
+from nilm_effects.report.figures import BLUE, GREY, ORANGE, Drawing, drawn, style
 
 COLOURS = ["#009e73", BLUE, "#cc79a7", "#56b4e9", ORANGE, "#e69f00", "#6b4c9a", BLUE]
 LOOKS: dict[str, Any] = {
     model: {"color": colour, "marker": marker}
-    for model, colour, marker in zip(BLOCK_MODELS, COLOURS, cycle("vos^"))
+    for model, colour, marker in zip(BLOCK_MODELS, COLOURS, "vos^DPX*", strict=False)
 } | {ZERO: {"color": "#667", "linestyle": "--"}}
 
 
 def signatures(
     examples: dict[str, list[list[float]]], periods_s: list[float], simulated: bool
-) -> str:
+) -> Drawing:
     """Each example is the aggregate and the plug at the fastest rate. Each is shown at three."""
     samples = len(next(iter(examples.values()))[0])
     ratios = np.array(periods_s) / periods_s[0]
@@ -47,10 +46,10 @@ def signatures(
             top.set_title(rate(factor * periods_s[0]), fontsize=9)
             bottom.set_xlabel(unit)
         figure.align_ylabels()
-        return address(figure, simulated)
+        return drawn(figure, simulated)
 
 
-def use(blocks: pd.DataFrame, simulated: bool) -> str:
+def use(blocks: pd.DataFrame, simulated: bool) -> Drawing:
     with style():
         figure, panels = _panels(blocks, height=2.2)
         for axes, rows in panels:
@@ -60,18 +59,18 @@ def use(blocks: pd.DataFrame, simulated: bool) -> str:
             axes.set_xticks(range(len(named)), named, fontsize=7, rotation=90 * (len(named) > 10))
             axes.set_xlabel("House")
         figure.supylabel("Hours on, a day", fontsize=9)
-        return address(figure, simulated)
+        return drawn(figure, simulated)
 
 
-def curves(points: pd.DataFrame, x_label: str, y_label: str, simulated: bool) -> str:
+def curves(points: pd.DataFrame, x_label: str, y_label: str, simulated: bool) -> Drawing:
     """`points` are rows of `curves.csv`, with `x` and whether each is the least `enough`."""
     with style():
         figure, panels = _panels(points, height=2.7)
-        drawn = {}
+        keys = {}
         for axes, rows in panels:
             for model, line in rows.groupby("model", sort=False):
                 look, ringed = LOOKS[model], line[line.enough]
-                (drawn[words(model)],) = axes.plot(line.x, line.estimate, markersize=4, **look)
+                (keys[words(model)],) = axes.plot(line.x, line.estimate, markersize=4, **look)
                 if model != ZERO:
                     axes.fill_between(
                         line.x, line.low, line.high, color=look["color"], alpha=0.15, lw=0
@@ -87,8 +86,8 @@ def curves(points: pd.DataFrame, x_label: str, y_label: str, simulated: bool) ->
             else:
                 axes.set_ylim(0, min(axes.get_ylim()[1], 2 * rows.estimate.max()) or 1)
         figure.supylabel(y_label, fontsize=9)
-        figure.legend(drawn.values(), drawn.keys(), loc="outside lower center", ncols=4)
-        return address(figure, simulated)
+        figure.legend(keys.values(), keys.keys(), loc="outside lower center", ncols=4)
+        return drawn(figure, simulated)
 
 
 def _panels(rows: pd.DataFrame, height: float) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:

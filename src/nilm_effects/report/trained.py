@@ -13,7 +13,7 @@ from nilm_effects.datasets import simulated_mark
 from nilm_effects.names import house_key
 from nilm_effects.report import paper, quality
 from nilm_effects.report.cells import Table, case_name, number, percent, words
-from nilm_effects.report.day import typical_day
+from nilm_effects.report.days import explored, typical_day
 from nilm_effects.report.results import Run
 from nilm_effects.signals.series import read_about
 
@@ -44,8 +44,11 @@ class Trained:
             "planted": self._planted(),
             "left_out": self._left_out(),
             "coverage": quality.coverage(self.abouts),
-            "removed": quality.removed(self.abouts, [about["appliance"] for about in self.abouts]),
+            "explored": explored(self.run.predictions),
         }
+
+    def quality(self) -> dict[str, Any]:
+        return quality.view(self.run.inspections, [about["appliance"] for about in self.abouts])
 
     def case(self, appliance: str, period_s: float, selected: pd.Series) -> dict[str, Any]:
         """`selected` is the MAE by house of the model to choose the pictured house by."""

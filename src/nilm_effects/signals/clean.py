@@ -1,6 +1,6 @@
 """Data rule 3: readings that measure nothing become unknown."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -12,6 +12,7 @@ from nilm_effects.names import AGGREGATE, REACTIVE
 RUN = np.dtype(
     [("power_w", "f4"), ("first", "i8"), ("last", "i8"), ("readings", "i8"), ("above", "i8")]
 )
+HOLDS_NS = 120 * 10**9  # an aggregate's reading, for a plug that is read at other instants
 Removed = Counter[tuple[str, str]]  # readings by meter and rule
 
 
@@ -21,42 +22,57 @@ def clean(chunks: Iterable[Readings], rules: Cleaning, removed: Removed) -> Iter
     `chunks` is read twice, in time order: a run is known to be frozen only well after its start.
     """
     frozen = _frozen_spans(chunks, rules)
-    for chunk in chunks:
-        time_ns, power_w = chunk.time_ns, _possible(chunk, rules, removed)
+    removed.update({(meter, "frozen_stretches"): len(spans) for meter, spans in frozen.items()})
+    for (time_ns, power_w, _), _ in _possible(chunks, rules, removed):
         stuck = _within(time_ns, frozen[AGGREGATE])
-        for meter, values in power_w.items():
-            _remove(values, stuck, removed, (meter, "frozen_aggregate"))
+        for meter in power_w:
+            _remove(power_w, meter, stuck, removed, "frozen_aggregate")
             if meter not in (AGGREGATE, REACTIVE):
-                _remove(values, _within(time_ns, frozen[meter]), removed, (meter, "frozen_plug"))
+                _remove(power_w, meter, _within(time_ns, frozen[meter]), removed, "frozen_plug")
         yield Readings(time_ns, power_w)
 
 
-def _possible(chunk: Readings, rules: Cleaning, removed: Removed) -> dict[str, np.ndarray]:
-    outage = (chunk.power_w[AGGREGATE] == 0) & rules.zero_aggregate_is_unknown
-    power_w = {meter: values.copy() for meter, values in chunk.power_w.items()}
-    for meter, values in power_w.items():
-        removed[meter, "empty"] += int(np.count_nonzero(np.isnan(values)))
-        _remove(values, np.abs(values) > rules.max_power_w, removed, (meter, "too_high"))
-        _remove(values, outage, removed, (meter, "zero_aggregate"))
-    return power_w
+def _possible(
+    chunks: Iterable[Readings], rules: Cleaning, removed: Removed
+) -> Iterator[tuple[Readings, np.ndarray]]:
+    """Each chunk less its impossible readings, and what the aggregate last read at each row."""
+    last_ns, last_w = np.array([-(2**62)]), np.array([np.nan], "float32")
+    for time_ns, given_w, _ in chunks:
+        power_w, total_w = dict(given_w), given_w[AGGREGATE]
+        known = ~np.isnan(total_w)
+        if known.all():
+            last_ns, last_w = time_ns[-1:], total_w[-1:]
+        else:
+            read_ns, read_w = np.r_[last_ns, time_ns[known]], np.r_[last_w, total_w[known]]
+            latest = np.cumsum(known)
+            total_w = np.where(read_ns[latest] + HOLDS_NS >= time_ns, read_w[latest], np.nan)
+            last_ns, last_w = read_ns[-1:], read_w[-1:]
+        outage = np.flatnonzero((total_w == 0) & rules.zero_aggregate_is_unknown)
+        for meter, values in given_w.items():
+            if max(np.fmax.reduce(values), -np.fmin.reduce(values)) > rules.max_power_w:
+                too_high = np.flatnonzero(np.abs(values) > rules.max_power_w)
+                _remove(power_w, meter, too_high, removed, "too_high")
+            _remove(power_w, meter, outage, removed, "zero_aggregate")
+        yield Readings(time_ns, power_w), total_w
 
 
-def _remove(values: np.ndarray, where: np.ndarray, removed: Removed, why: tuple[str, str]) -> None:
-    if where.any():
-        removed[why] += int(np.count_nonzero(~np.isnan(values[where])))
-        values[where] = np.nan
+def _remove(
+    power_w: dict[str, np.ndarray], meter: str, rows: np.ndarray, removed: Removed, rule: str
+) -> None:
+    if len(rows):
+        power_w[meter] = values = power_w[meter].copy()
+        removed[meter, rule] += int(np.count_nonzero(~np.isnan(values[rows])))
+        values[rows] = np.nan
 
 
 def _frozen_spans(chunks: Iterable[Readings], rules: Cleaning) -> dict[str, np.ndarray]:
     """For each meter, the runs of one repeated value that count as frozen."""
-    spans: dict[str, list[np.ndarray]] = {}
-    open_run: dict[str, np.ndarray] = {}
-    for chunk in chunks:
-        power_w = _possible(chunk, rules, Counter())
+    spans: dict[str, list[np.ndarray]] = defaultdict(list)
+    open_run: dict[str, np.ndarray] = defaultdict(lambda: np.empty(0, RUN))
+    for (time_ns, power_w, _), total_w in _possible(chunks, rules, Counter()):
         for meter, values in power_w.items():
-            before = open_run.get(meter, np.empty(0, RUN))
-            runs = _runs(chunk.time_ns, values, power_w[AGGREGATE], before)
-            spans.setdefault(meter, []).append(_frozen(meter, runs[:-1], rules))
+            runs = _runs(time_ns, values, total_w, open_run[meter], rules.frozen_readings)
+            spans[meter].append(_frozen(meter, runs[:-1], rules))
             open_run[meter] = runs[-1:].copy()
     return {
         meter: np.concatenate([*found, _frozen(meter, open_run[meter], rules)])
@@ -65,19 +81,25 @@ def _frozen_spans(chunks: Iterable[Readings], rules: Cleaning) -> dict[str, np.n
 
 
 def _runs(
-    time_ns: np.ndarray, values: np.ndarray, aggregate: np.ndarray, before: np.ndarray
+    time_ns: np.ndarray, values: np.ndarray, total_w: np.ndarray, before: np.ndarray, least: int
 ) -> np.ndarray:
-    """The runs of one value in a chunk, carrying on from the run `before` (if there is one)."""
+    """A chunk's first and last run of one value, and those of `least` readings or more.
+
+    They carry on from the run `before`, if there is one.
+    """
     if not (known := ~np.isnan(values)).all():
-        time_ns, values, aggregate = time_ns[known], values[known], aggregate[known]
+        time_ns, values, total_w = time_ns[known], values[known], total_w[known]
     if not len(values):
         return before
-    starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
-    ends = np.r_[starts[1:], len(values)]
+    edges = np.flatnonzero(np.r_[True, values[1:] != values[:-1], True])
+    kept = np.diff(edges) >= least
+    kept[[0, -1]] = True
+    starts, ends = edges[:-1][kept], edges[1:][kept]
+    above = np.flatnonzero(values > total_w)
     runs = np.empty(len(starts), RUN)
     runs["power_w"], runs["readings"] = values[starts], ends - starts
     runs["first"], runs["last"] = time_ns[starts], time_ns[ends - 1]
-    runs["above"] = np.add.reduceat(values > aggregate, starts, dtype="int64")
+    runs["above"] = above.searchsorted(ends) - above.searchsorted(starts)
     if not len(before) or before["power_w"][0] != values[0]:
         return np.concatenate([before, runs])
     runs["first"][0] = before["first"][0]
@@ -95,11 +117,8 @@ def _frozen(meter: str, runs: np.ndarray, rules: Cleaning) -> np.ndarray:
 
 
 def _within(time_ns: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    inside = np.zeros(len(time_ns), bool)
-    starts, ends = (
-        time_ns.searchsorted(spans["first"]),
-        time_ns.searchsorted(spans["last"], "right"),
-    )
-    for start, end in zip(starts[starts < ends], ends[starts < ends], strict=True):
-        inside[start:end] = True
-    return inside
+    """The rows inside any of the spans."""
+    starts = time_ns.searchsorted(spans["first"])
+    ends = time_ns.searchsorted(spans["last"], "right")
+    inside = map(np.arange, starts[starts < ends], ends[starts < ends])
+    return np.concatenate([np.empty(0, "int64"), *inside])

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,9 +14,11 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from nilm_effects.files import whole
+from nilm_effects.names import snake
+from nilm_effects.parallel import mapped
 
 TIME = "__time__"
-CSV_ROWS = 2**18
+DAY_NS = 86_400 * 10**9
 
 
 @dataclass(frozen=True)
@@ -27,24 +30,41 @@ class Series:
     about: dict[str, Any]
 
     def write(self, path: Path) -> None:
-        columns = {TIME: pa.array(self.time_ns, pa.timestamp("ns", "UTC")), **self.power_w}
-        table = pa.table(columns, metadata={"about": json.dumps(self.about)})
-        with whole(path) as scratch:
-            pyarrow.parquet.write_table(table, scratch, compression="zstd")
+        write_pieces([self], path)
 
-    def write_csv(self, file: BinaryIO) -> None:
-        """Times as `2014-06-01T00:00:00Z`, with fractions of a second where the period has them."""
-        step_ns = period_ns(self.about["period_s"])
-        unit = next(u for u, ns in (("s", 10**9), ("ms", 10**6), ("ns", 1)) if step_ns % ns == 0)
-        file.write(",".join(["time", *self.power_w]).encode() + b"\n")
-        options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
-        for first in range(0, len(self.time_ns), CSV_ROWS):
-            rows = slice(first, first + CSV_ROWS)
-            stamps = pa.array(self.time_ns[rows], pa.timestamp("ns")).cast(pa.timestamp(unit))
-            time = pc.utf8_replace_slice(stamps.cast(pa.string()), 10, 11, "T")
-            columns = {TIME: pc.binary_join_element_wise(time, "Z", "")}
-            columns |= {m: pa.array(w[rows], from_pandas=True) for m, w in self.power_w.items()}
-            pyarrow.csv.write_csv(pa.table(columns), file, options)
+
+def write_pieces(pieces: Iterable[Series], path: Path) -> None:
+    """As one file, with the `about` that they have once the last is written."""
+    with whole(path) as scratch, ExitStack() as stack:
+        writer = None
+        for piece in pieces:
+            time = pa.array(piece.time_ns, pa.timestamp("ns", "UTC"))
+            table = pa.table({TIME: time, **piece.power_w})
+            writer = writer or stack.enter_context(
+                pyarrow.parquet.ParquetWriter(scratch, table.schema, compression="zstd")
+            )
+            writer.write_table(table)
+        assert writer
+        writer.add_key_value_metadata({"about": json.dumps(piece.about)})
+
+
+def write_csv(pieces: Iterable[Series], file: BinaryIO) -> None:
+    for number, (header, rows) in enumerate(mapped(_as_csv, pieces)):
+        file.writelines([header, rows] if number == 0 else [rows])
+
+
+def _as_csv(series: Series) -> tuple[bytes, pa.Buffer]:
+    """Times as `2014-06-01T00:00:00Z`, with fractions of a second where the period has them."""
+    step_ns = period_ns(series.about["period_s"])
+    unit = next(u for u, ns in (("s", 10**9), ("ms", 10**6), ("ns", 1)) if step_ns % ns == 0)
+    stamps = pa.array(series.time_ns, pa.timestamp("ns")).cast(pa.timestamp(unit))
+    time = pc.utf8_replace_slice(stamps.cast(pa.string()), 10, 11, "T")
+    columns = {TIME: pc.binary_join_element_wise(time, "Z", "")}
+    columns |= {meter: pa.array(w, from_pandas=True) for meter, w in series.power_w.items()}
+    rows = pa.BufferOutputStream()
+    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none", batch_size=2**14)
+    pyarrow.csv.write_csv(pa.table(columns), rows, options)
+    return ",".join(["time", *map(snake, series.power_w)]).encode() + b"\n", rows.getvalue()
 
 
 def read_series(path: Path, columns: Sequence[str] | None = None) -> Series:
@@ -55,7 +75,7 @@ def read_series(path: Path, columns: Sequence[str] | None = None) -> Series:
 
 
 def read_about(path: Path) -> dict[str, Any]:
-    return dict(json.loads(pyarrow.parquet.read_schema(path).metadata[b"about"]))
+    return dict(json.loads(pyarrow.parquet.read_metadata(path).metadata[b"about"]))
 
 
 def period_ns(period_s: float) -> int:

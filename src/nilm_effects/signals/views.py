@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nilm_effects.datasets import Readings
-from nilm_effects.signals.resample import Binner, regular
+from nilm_effects.signals.bins import Binner, regular
 from nilm_effects.signals.series import period_ns
 
 

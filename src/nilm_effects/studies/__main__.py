@@ -18,6 +18,7 @@ from pydantic import validate_call
 
 from nilm_effects.errors import UserError
 from nilm_effects.files import write_text
+from nilm_effects.studies.lock import join_run
 
 
 def main(stage: str, *flags: str) -> None:
@@ -38,6 +39,7 @@ def main(stage: str, *flags: str) -> None:
     log, timing = paths.pop("log"), paths.pop("timing")
 
     try:
+        join_run()
         validate_call(run)(**settings, **paths)
         for path in filter(None, (timing, log)):
             write_text(path, _record(stage, time.monotonic() - began))

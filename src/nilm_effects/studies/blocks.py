@@ -16,11 +16,12 @@ import pandas as pd
 from nilm_effects import metrics, names
 from nilm_effects.config import Cleaning, Cutting
 from nilm_effects.datasets.cache import Cache
+from nilm_effects.files import whole
 from nilm_effects.signals import features
 from nilm_effects.signals.blocks import LABELS, arrays_of
-from nilm_effects.signals.clean import Removed, clean
+from nilm_effects.signals.clean import clean
 from nilm_effects.signals.labels import Meter, Totals
-from nilm_effects.signals.resample import FINEST, require_period
+from nilm_effects.signals.resample import FINEST, listed, read_counts, require_period
 from nilm_effects.signals.series import Series, period_ns
 from nilm_effects.signals.views import Rate, Viewer
 
@@ -37,18 +38,18 @@ def run(
     folder: Path,
 ) -> None:
     """`thresholds_w` names the appliances. `drawn` blocks of each state are kept; None is all."""
-    whole, block_ns = Cache(readings), period_ns(cutting.block_s)
+    house, block_ns = Cache(readings), period_ns(cutting.block_s)
     inputs = [names.AGGREGATE] + [names.REACTIVE] * (
-        cutting.reactive and names.REACTIVE in whole.meters
+        cutting.reactive and names.REACTIVE in house.meters
     )
-    plugs = {a: plug for a in thresholds_w if (plug := names.find_meter(a, whole.meters))}
-    own_s = require_period(Cache(readings, inputs[:1]), rates[0].period_s)
+    plugs = {a: plug for a in thresholds_w if (plug := names.find_meter(a, house.meters))}
+    own_s = require_period(house, rates[0].period_s)
 
-    removed: Removed = Counter()
+    removed = read_counts(house)
     above_w = dict.fromkeys(inputs, 0.0) | {plug: thresholds_w[a] for a, plug in plugs.items()}
     meters = {name: Meter(name, block_ns, threshold_w) for name, threshold_w in above_w.items()}
     sums, span_ns = np.zeros((len(inputs), 3)), _span_ns(cutting)
-    for chunk in clean(Cache(readings, list(meters)), cleaning, removed):
+    for chunk in clean(house.only(*meters), cleaning, removed):
         for meter in meters.values():
             meter.add(chunk)
         within = slice(*chunk.time_ns.searchsorted(span_ns))
@@ -64,11 +65,11 @@ def run(
         inputs, sums = inputs[:1], sums[:1]  # it has a column for reactive power, but little in it
     means, squares = sums[:, 1:].T / np.maximum(sums[:, 0], 1)
 
-    about: dict[str, Any] = whole.about | {
+    about: dict[str, Any] = house.about | {
         "own_period_s": own_s,
         "span_ns": (recorded[[0, -1]] * block_ns).tolist() if len(recorded) else [],
         "meters": list(meters),
-        "counts": [[meter, rule, count] for (meter, rule), count in sorted(removed.items())],
+        "counts": listed(removed),
         "means": means.tolist(),
         "spreads": np.sqrt(np.maximum(squares - means**2, 1)).tolist(),
         "appliances": {},
@@ -78,7 +79,7 @@ def run(
         found, step_ns = totals[plug], meters[plug].usual_ns
         too_slow = block_ns < FINEST * step_ns
         labels = _labels(found, seen[:0] if too_slow else seen, cutting)
-        example = _example(Cache(readings, [inputs[0], plug]), labels, rates[0], cutting, cleaning)
+        example = _example(house.only(inputs[0], plug), labels, rates[0], cutting, cleaning)
         about["appliances"][appliance] = _described(labels, found) | {
             "example": example,
             "too_slow_s": step_ns / 1e9 if too_slow else None,
@@ -94,9 +95,10 @@ def run(
         for part in columns
         for name, values in part.items()
     }
-    Series(blocks * block_ns, table, about).write(folder / LABELS)
     centres_ns = blocks * block_ns + block_ns // 2
-    _write_views(Cache(readings, inputs), centres_ns, rates, cutting, cleaning, means, folder)
+    with whole(folder) as scratch:
+        Series(blocks * block_ns, table, about).write(scratch / LABELS)
+        _write_views(house.only(*inputs), centres_ns, rates, cutting, cleaning, means, scratch)
 
 
 def _measured(totals: Totals, cutting: Cutting) -> np.ndarray:

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from nilm_effects.files import PACKAGE
 
-# A job has its part of the config, and of the table of networks, among its settings. The other two
+# A job has its part of the config, and of the table of networks, among its settings. The others
 # shape only messages.
-NOT_HASHED = {f"nilm_effects.{name}" for name in ("config", "models", "errors", "progress")}
+NOT_HASHED = {
+    f"nilm_effects.{name}" for name in "config config.fields models errors progress".split()
+}
 
 
 @cache

@@ -47,8 +47,14 @@ def fitted(fit: Fit, parts: Parts, origin: Origin, store: Path, threads: int, la
                 fit, parts.train, parts.validation, label, stored.checkpoint
             )
             predicted_w = model(parts.test.bins, parts.test.aggregate_w)
-            about = {"model": fit.model, "seed": fit.seed, "plugin": fit.plugin}
-            Kept(**about, origin=origin, network=model.settings).write(stored.model, model.weights())
+            about = Kept(
+                model=fit.model,
+                seed=fit.seed,
+                plugin=fit.plugin,
+                origin=origin,
+                network=model.settings,
+            )
+            about.write(stored.model, model.weights())
         seconds = time.monotonic() - began
         where = "" if is_outside else f" on the {hardware['device'].upper()}"
         print(f"{label}: trained{where} in {duration(seconds)}", file=sys.stderr)

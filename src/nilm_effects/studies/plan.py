@@ -21,8 +21,8 @@ from nilm_effects.config import (
     Method,
     Published,
     Requirements,
-    validated,
 )
+from nilm_effects.config.fields import validated
 from nilm_effects.datasets import House, characteristics, enertalk, find_house, format_of, refit
 from nilm_effects.errors import UserError, suggest
 from nilm_effects.files import PUBLISHED
@@ -81,7 +81,8 @@ class Plan:
 
     def jobs(self, study: str) -> list[Job]:
         """`fcn` has jobs of its own, since one fit of it serves several appliances."""
-        spec, groups = self.households(study), defaultdict(list)
+        spec = self.households(study)
+        groups: dict[tuple[str, float, tuple[str, ...], str], list[str]] = defaultdict(list)
         others = tuple(sorted(set(spec.models) - {"fcn"}))
         for house, appliance, period_s in self.targets[study]:
             shares = spec.split == "time" and names.kind_of(appliance) in LEARNT_TOGETHER
@@ -151,7 +152,7 @@ class Houses:
         ] or self.present
         for house in houses:
             if house.name not in self.meters:
-                self.meters[house.name] = format_of(self.dataset).meters(self.dataset, house)
+                self.meters[house.name] = [*format_of(self.dataset).meters(self.dataset, house)]
         plugs = {house.name: names.appliances(self.meters[house.name]) for house in houses}
         metering = [house for house in houses if names.find_meter(appliance, plugs[house.name])]
         if not metering:

@@ -20,8 +20,8 @@ from nilm_effects.studies.collect import predictions_in
 from nilm_effects.tables.frames import write_csv
 
 LIBRARIES = (
-    "nilm-effects snakemake keras tensorflow jax numpy pandas pyarrow scipy statsmodels scikit-learn "
-    "bayesian-optimization"
+    "nilm-effects snakemake keras tensorflow jax numpy pandas pyarrow scipy statsmodels "
+    "scikit-learn bayesian-optimization"
 ).split()
 RESULTS_VERSION = 1  # of the tables in a study's folder
 TIMINGS = ["stage", "job", "model", "seed", "seconds", "peak_mb"]
@@ -37,7 +37,7 @@ def run(
 ) -> None:
     (study,) = config.studies.values()
     if isinstance(study, Households):
-        tables = list(filter(None, [characteristics.file_of(config.datasets[study.dataset])]))
+        tables = characteristics.files_of(config.datasets[study.dataset])
     elif isinstance(study, Requirements):
         tables = []
     else:
@@ -62,7 +62,7 @@ def run(
     record = {
         "version": RESULTS_VERSION,
         "simulated": any(about["simulated"] for about in houses),
-        "config": config.model_dump(mode="json"),
+        "config": config.model_dump(mode="json", exclude={"gpus"}),
         "versions": {"python": platform.python_version()}
         | {name: installed.get(name) for name in LIBRARIES},
         "code": package_hash(),

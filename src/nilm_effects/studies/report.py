@@ -1,5 +1,6 @@
 """Stage: every study's results to `report.html`."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -24,16 +25,22 @@ SWEPT_TABLES = ["scores", "curves", "requirements", "blocks"]
 def run(
     config: Config,
     waiting: dict[str, str],
+    inspections: dict[str, list[Path]],
     folders: list[Path],
     page: Path,
 ) -> None:
     """Each study's tables are in the folder of its name, beside `page`."""
-    found: list[Results | Swept] = []
+    found: list[tuple[Results | Swept, Path]] = []
     for name in config.run:
         study, folder, trained = config.studies[name], page.parent / name, None
+        provenance = json.loads((folder / "provenance.json").read_bytes())
+        inspected = [json.loads(path.read_bytes()) for path in inspections[name]]
         if isinstance(study, Requirements):
             houses = [read_about(path / LABELS) for path in folders if path.is_relative_to(folder)]
-            found.append(Swept(name, study, _tables(folder, SWEPT_TABLES), houses))
+            dataset, tables = config.datasets[study.dataset], _tables(folder, SWEPT_TABLES)
+            found.append(
+                (Swept(name, study, dataset, tables, houses, inspected, provenance), folder)
+            )
             continue
         if isinstance(study, Households):
             trained = Run(
@@ -42,11 +49,15 @@ def run(
                 read_csv(folder / "scores.csv"),
                 read_csv(folder / "left_out.csv"),
                 predictions_in(folder / "predictions"),
+                inspected,
             )
         scores = read_scores(folder / "scores.csv", study.analysis.response)
         homes = pd.read_parquet(folder / "jobs" / "homes.parquet")
         tables = _tables(folder, TABLES)
-        found.append(Results(name, study.analysis, scores, homes, tables, trained, not trained))
+        results = Results(
+            name, study.analysis, scores, homes, tables, trained, not trained, provenance
+        )
+        found.append((results, folder))
     write_page(found, waiting, page)
 
 

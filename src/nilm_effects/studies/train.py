@@ -29,10 +29,15 @@ def run(
     folder: Path,
 ) -> None:
     """`thresholds_w` has the appliances, and `others` the houses to train on if this is unseen."""
-    house = read_about(series) | {"coverage": coverage(read_series(series, []), plan)}
+    house = read_about(series)
+    house["coverage"] = coverage(read_series(series, []), plan)
     with whole(folder) as scratch:
         for appliance, threshold_w in thresholds_w.items():
-            about = house | {"appliance": appliance, "threshold_w": threshold_w, "fits": []}
+            about: dict[str, Any] = house | {
+                "appliance": appliance,
+                "threshold_w": threshold_w,
+                "fits": [],
+            }
             path = scratch / f"{slug(appliance)}.parquet"
             try:
                 parts = read_parts(series, others, appliance, plan, threshold_w)
@@ -57,7 +62,9 @@ def run(
                 found = fitted(fit, rows, origin, store, threads, _label(house, learnt, fit, seeds))
                 column = f"{model}.{seed}"
                 power_w[column] = found.predicted_w[known, learnt.index(meter)]
-                about["fits"].append({"model": model, "seed": seed, "column": column} | found.record)
+                about["fits"].append(
+                    {"model": model, "seed": seed, "column": column} | found.record
+                )
                 if found.model:
                     link(found.model, scratch / slug(appliance) / f"{model}_{seed}.npz")
             time_ns = test.bins[known] * period_ns(house["period_s"])

@@ -7,6 +7,7 @@ changes. They hold the job's own slice of the config and a hash of its code.
 import hashlib
 import json
 from collections.abc import Iterable
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,7 +17,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from nilm_effects.config import Cutting, Households, Requirements, Source, Split
-from nilm_effects.datasets import House, characteristics, is_simulated, module_of
+from nilm_effects.datasets import characteristics, is_simulated, module_of
 from nilm_effects.files import PUBLISHED
 from nilm_effects.models import BLOCK_MODELS, LEARNT_TOGETHER, plugins
 from nilm_effects.models.recipes import Fit
@@ -25,8 +26,8 @@ from nilm_effects.studies.code import code_hash
 from nilm_effects.studies.plan import Job, Plan
 from nilm_effects.studies.trials import rates_of
 
-
 SERIES = "results/_cache/data/{dataset}/{house}/{period}/series.parquet"
+INSPECTION = "results/_cache/data/{dataset}/{house}/inspection.json"
 
 
 class Training(NamedTuple):
@@ -47,8 +48,8 @@ class Wiring:
             for dataset, houses in plan.houses.items()
             for name, house in houses.items()
         }
-        self._loads: dict[tuple[str, str], str] = {}
-        self._series_keys: dict[tuple[str, str, float], str] = {}
+        # A house can have thousands of files, and a series many jobs.
+        self._stamps, self._series_key = cache(self._stamps_of), cache(self._key_of_series)
         self._jobs: dict[str, dict[str, Training]] = {study: {} for study in self.studies}
         for study in self.trained:
             for job in plan.jobs(study):
@@ -88,11 +89,9 @@ class Wiring:
     def _series(self, dataset: str, house: str, period_s: float) -> str:
         return SERIES.format(dataset=dataset, house=slug(house), period=slug(period_s))
 
-    def _series_key(self, dataset: str, house: str, period_s: float) -> str:
-        if (dataset, house, period_s) not in self._series_keys:
-            w = self._of_series(dataset, house, period_s)
-            self._series_keys[dataset, house, period_s] = _digest([self.load(w), self.resample(w)])
-        return self._series_keys[dataset, house, period_s]
+    def _key_of_series(self, dataset: str, house: str, period_s: float) -> str:
+        w = self._of_series(dataset, house, period_s)
+        return _digest([self.load(w), self.resample(w)])
 
     @staticmethod
     def _of_series(dataset: str, house: str, period_s: float) -> SimpleNamespace:
@@ -106,8 +105,17 @@ class Wiring:
     def training(self, w: Any) -> Training:
         return self._jobs[w.study][w.key]
 
-    def house(self, w: Any) -> House:
-        return self._houses[w.dataset, w.house]
+    def bytes_of(self, dataset: str, house: str) -> int:
+        return sum(size for size, _ in self._stamps(dataset, house))
+
+    def _stamps_of(self, dataset: str, house: str) -> list[tuple[int, int]]:
+        return _stamp(self._houses[dataset, house].contents())
+
+    def of_dataset(self, pattern: str, study: str) -> list[str]:
+        """`pattern` for each house that a study reads."""
+        if study in self.swept:
+            return self.of_houses(pattern, study)
+        return self.paths(pattern, study)
 
     def of_house(self, pattern: str, study: str, house: str) -> str:
         """`pattern` for a requirements study's house, which is given as its wildcard."""
@@ -128,20 +136,21 @@ class Wiring:
         ]
 
     def load(self, w: Any) -> str:
-        if (w.dataset, w.house) not in self._loads:  # a house can have thousands of files
-            source, house = self.plan.config.datasets[w.dataset], self.house(w)
-            self._loads[w.dataset, w.house] = _settings(
-                "load",
-                [module_of(source)],
-                stamp=[_stamp(house.contents()), is_simulated(source)],
-                source=_only(Source, source) | self._own_part(source, house.name),
-                house=house,
-            )
-        return self._loads[w.dataset, w.house]
+        source, house = self.plan.config.datasets[w.dataset], self._houses[w.dataset, w.house]
+        return _settings(
+            "load",
+            [module_of(source)],
+            stamp=[self._stamps(w.dataset, w.house), is_simulated(source)],
+            source=_only(Source, source) | self._own_part(source, house.name),
+            house=house,
+        )
 
     def resample(self, w: Any) -> str:
         cleaning = self.plan.config.datasets[w.dataset].cleaning
         return _settings("resample", period_s=float(w.period), cleaning=cleaning)
+
+    def inspect(self, w: Any) -> str:
+        return _settings("inspect", cleaning=self.plan.config.datasets[w.dataset].cleaning)
 
     def check(self, w: Any) -> str:
         study = self.plan.households(w.study)
@@ -168,8 +177,7 @@ class Wiring:
             path = PUBLISHED / "houses.csv"
             return _settings("describe", stamp=_stamp([path]), dataset=None, terms=study.terms)
         dataset = self.plan.config.datasets[study.dataset]
-        file = characteristics.file_of(dataset)
-        stamp = _stamp([file] if file else [])
+        stamp = _stamp(characteristics.files_of(dataset))
         return _settings("describe", stamp=stamp, dataset=dataset, terms=study.terms)
 
     def select(self, w: Any) -> str:
@@ -220,7 +228,10 @@ class Wiring:
 
     def report(self, w: Any) -> str:
         config = self._effective(self.studies)
-        return _settings("report", config=config, waiting=self.plan.waiting)
+        inspections = {study: self.of_dataset(INSPECTION, study) for study in self.studies}
+        return _settings(
+            "report", config=config, waiting=self.plan.waiting, inspections=inspections
+        )
 
     def _effective(self, studies: list[str]) -> dict[str, Any]:
         """The config of these studies alone, with every default filled in."""

@@ -1,5 +1,6 @@
 """Small tables, read whole; and the tables that we write."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,11 +8,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nilm_effects import names
+from nilm_effects import limits, names
 from nilm_effects.errors import UserError
 from nilm_effects.files import write_text
-from nilm_effects.tables.numbers import Numbers, is_number
+from nilm_effects.tables.numbers import Numbers, is_number, tidy
 from nilm_effects.tables.reader import open_table
+
+YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1"), "true") | dict.fromkeys(
+    ("no", "n", "false", "0"), "false"
+)
+BETWEEN_WORDS = re.compile(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])")
 
 
 class Sheet:
@@ -32,12 +38,15 @@ class Sheet:
                         f"{path}: two columns are named '{name}'. Rename or remove one."
                     )
                 self.positions[name] = position
-        chunks = [
-            pa.table(
-                [pc.utf8_trim_whitespace(c.cast(pa.string())) for c in chunk], [*self.positions]
-            )
-            for chunk in self.table.chunks(list(self.positions.values()))
-        ]
+        chunks, rows = [], 0
+        for chunk in self.table.chunks(list(self.positions.values())):
+            if (rows := rows + len(chunk[0])) * len(chunk) > limits.SHEET_CELLS:
+                raise UserError(
+                    f"{path}: it has over {limits.SHEET_CELLS:,} cells, which is the limit for "
+                    "scores or characteristics. Check that this is the right file."
+                )
+            trimmed = [pc.utf8_trim_whitespace(cells.cast(pa.string())) for cells in chunk]
+            chunks.append(pa.table(trimmed, [*self.positions]))
         cells = pa.concat_tables(chunks).to_pandas().fillna("") if chunks else pd.DataFrame()
         self.text = cells[(cells != "").any(axis=1)].reset_index(drop=True)
         if self.text.empty:
@@ -60,6 +69,16 @@ class Sheet:
         for name in columns:
             self.refuse(name, frame[name].abs() > 1e100, "is too large. Leave the cell empty.")
         return frame
+
+    def levels(self, name: str) -> pd.Series:
+        """`Semi-Detached` becomes `semi_detached`, but `A+` and `A`, or `<5` and `>5`, differ."""
+        spelt = [
+            level and BETWEEN_WORDS.sub("_", names.fold(level).removesuffix("."))
+            for level in tidy(self.cells(name)).to_pylist()
+        ]
+        if set(spelt) <= {None, *YES_OR_NO}:
+            spelt = [YES_OR_NO.get(level) for level in spelt]
+        return pd.Series(spelt, dtype="str")
 
     def cells(self, name: str) -> pa.Array:
         return pa.array(self.text[name].tolist(), pa.string())

@@ -39,7 +39,7 @@ class Numbers:
 
     def parse(self, columns: dict[int, pa.Array]) -> dict[int, np.ndarray]:
         """Each column as floats, NaN where it is empty."""
-        if self.mark == "." or (self.mark is None and self.table.delimiter in (",", "\t", None)):
+        if self.mark == "." or (self.mark is None and self.table.has_points):
             try:
                 return {column: _floats(cells) for column, cells in columns.items()}
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -78,4 +78,5 @@ def _decimal_mark(texts: list[pa.Array]) -> str | None:
 
 
 def _floats(cells: pa.Array) -> np.ndarray:
-    return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    floats = cells if pa.types.is_float32(cells.type) else cells.cast(pa.float64(), safe=False)
+    return floats.to_numpy(zero_copy_only=False)

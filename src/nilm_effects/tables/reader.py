@@ -1,163 +1,175 @@
-"""Finds a file's header and streams its columns. Text cells stay text until a parser is asked."""
+"""Finds a file's header and streams its columns, from text, Parquet or a workbook."""
 
 import csv
-import gzip
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 import pyarrow.parquet
 
+from nilm_effects import limits
 from nilm_effects.errors import UserError
+from nilm_effects.tables import text, workbook
 
-DELIMITERS = ",;\t|"
 HEADER_WITHIN_LINES = 100
-LONGEST_HEADER = 2**16  # characters
-CHUNK_BYTES = 2**23
 CHUNK_ROWS = 2**18
+
+IsHeader = Callable[[list[str]], bool]
+csv.field_size_limit(limits.LINE_BYTES)
 
 
 @dataclass(frozen=True)
 class Table:
     path: Path
     header: list[str]
-    delimiter: str | None = None  # None for Parquet
-    header_line: int = 0
+    delimiter: str | None = None  # None where the cells are not text
+    header_line: int = 0  # 0 where the file has none
+    rows: list[list[str]] | None = None  # a workbook's, from its first
 
-    def chunks(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
-        """The columns at these positions, some rows at a time. Empty cells are null."""
-        with _naming(self.path):
-            yield from self._text_chunks(columns) if self.delimiter else self._typed_chunks(columns)
+    @property
+    def has_points(self) -> bool:
+        """Whether a point in a number is taken to be decimal, unless the file shows otherwise."""
+        return self.delimiter not in (";", "|")
+
+    def chunks(
+        self, columns: Sequence[int], numeric: Collection[int] = ()
+    ) -> Iterator[list[pa.Array]]:
+        """The columns at these positions, some rows at a time. Empty cells are null.
+
+        Text that is `numeric` may come as numbers already.
+        """
+        with naming(self.path):
+            if self.rows is not None:
+                found = self._sheet_chunks(self.rows[self.header_line :], columns)
+            elif self.delimiter:
+                layout = self.header_line, self.delimiter, len(self.header)
+                found = text.chunks(self.path, *layout, columns, numeric if self.has_points else ())
+            else:
+                found = self._parquet_chunks(columns)
+            for cells in found:
+                if len((rows := self._without_header(cells, columns))[0]):
+                    yield rows
 
     def fault(self, column: int, value: object, problem: str) -> UserError:
         """An error about one cell."""
         line = self._line_of(column, str(value).strip().lower())
-        place = f"{self.path}, line {line}" if line else str(self.path)
-        return UserError(f"{place}: {value!r:.80} in column '{self.header[column]}' {problem}")
+        place = f", {'line' if self.delimiter else 'row'} {line}" if line else ""
+        return UserError(
+            f"{self.path}{place}: {value!r:.80} in column '{self.header[column]:.80}' {problem}"
+        )
 
-    def _typed_chunks(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+    def _sheet_chunks(
+        self, rows: list[list[str]], columns: Sequence[int]
+    ) -> Iterator[list[pa.Array]]:
+        for column in columns:
+            if any(row[column:][:1] == [workbook.UNSAVED] for row in rows):
+                raise self.fault(column, workbook.UNSAVED, "is empty. Open the file and save it.")
+        yield [
+            pa.array([row[column] or None if column < len(row) else None for row in rows], "string")
+            for column in columns
+        ]
+
+    def _parquet_chunks(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         with pyarrow.parquet.ParquetFile(self.path, pre_buffer=False) as file:
+            limits.require_unpacked(self.path, file.metadata.num_rows)
             for field in (file.schema_arrow[column] for column in columns):
                 if pa.types.is_nested(field.type) or pa.types.is_binary(field.type):
                     raise UserError(
                         f"{self.path}: the column '{field.name}' holds {field.type}, not numbers "
                         "or text. Remove it."
                     )
-            for batch in file.iter_batches(CHUNK_ROWS):
+            for batch in file.iter_batches(min(CHUNK_ROWS, 2**24 // len(self.header))):
                 yield [batch.column(column) for column in columns]
 
-    def _text_chunks(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
-        labels = [str(position) for position in range(len(self.header))]
-        misshapen: list[pyarrow.csv.InvalidRow] = []
-
-        def judge(row: pyarrow.csv.InvalidRow) -> str:
-            if _is_blank(row.text):
-                return "skip"
-            misshapen.append(row)
-            return "error"
-
-        try:
-            with pa.input_stream(self.path, "gzip" if _zipped(self.path) else None) as stream:
-                for batch in pyarrow.csv.open_csv(
-                    stream,
-                    pyarrow.csv.ReadOptions(
-                        column_names=labels,
-                        skip_rows=self.header_line - 1,
-                        block_size=CHUNK_BYTES,
-                        use_threads=False,
-                    ),
-                    pyarrow.csv.ParseOptions(
-                        delimiter=self.delimiter, invalid_row_handler=judge, newlines_in_values=True
-                    ),
-                    pyarrow.csv.ConvertOptions(
-                        column_types=dict.fromkeys(labels, pa.string()),
-                        include_columns=[labels[column] for column in columns],
-                        null_values=[""],
-                        strings_can_be_null=True,
-                    ),
-                ):
-                    rows = _without(batch, [self.header[column] for column in columns])
-                    if rows.num_rows:
-                        yield rows.columns
-        except pa.ArrowInvalid:
-            if not misshapen:
-                raise
-            row = misshapen[0]
-            raise UserError(
-                f"{self.path}: the row {row.text!r:.100} has {row.actual_columns} cells, but the "
-                f"header has {row.expected_columns}. Mend or remove the row; if the file was cut "
-                "short, copy it again."
-            ) from None
+    def _without_header(self, cells: list[pa.Array], columns: Sequence[int]) -> list[pa.Array]:
+        """Joined files repeat it."""
+        if not self.header_line or not all(pa.types.is_string(part.type) for part in cells):
+            return cells
+        same = pa.scalar(True)
+        for part, column in zip(cells, columns, strict=True):
+            trimmed = pc.utf8_trim(part.fill_null(""), ' \t"\ufeff')
+            if not (same := pc.and_(same, pc.equal(trimmed, self.header[column]))).true_count:
+                return cells
+        return [part.filter(pc.invert(same)) for part in cells]
 
     def _line_of(self, column: int, value: str) -> int | None:
+        def holds(cells: list[str]) -> bool:
+            return bool(cells[column:]) and cells[column].strip().lower() == value
+
         if not self.delimiter:
-            return None
-        with _open_text(self.path) as file:
+            return next((n for n, cells in enumerate(self.rows or (), 1) if holds(cells)), None)
+        with naming(self.path), text.open_text(self.path) as file:
             rows = csv.reader(file, delimiter=self.delimiter)
-            for cells in rows:
-                if cells[column:] and cells[column].strip().lower() == value:
-                    return rows.line_num
-        return None
+            return next((rows.line_num for cells in rows if holds(cells)), None)
 
 
-def open_table(path: Path, is_header: Callable[[list[str]], bool], needs: str) -> Table:
+def open_table(path: Path, is_header: IsHeader, needs: str) -> Table:
     """The table under the first row that `is_header` accepts; `needs` says what that takes."""
-    with _naming(path):
-        if path.suffix.lower() == ".parquet":
-            stored = pyarrow.parquet.read_schema(path).names
-            header = ["" if name.startswith("__index_level") else name for name in stored]
-            if is_header(header):
-                return Table(path, header)
-            first = ",".join(header)
-        else:
-            with _open_text(path) as file:
-                lines = [
-                    file.readline(LONGEST_HEADER).rstrip("\n") for _ in range(HEADER_WITHIN_LINES)
-                ]
-            for number, line in enumerate(lines, start=1):
-                for delimiter in DELIMITERS:
-                    header = [
-                        cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))
-                    ]
-                    if is_header(header):
-                        return Table(path, header, delimiter, number)
-            first = next((line for line in lines if line.strip()), "")
+    opener = {".parquet": _in_parquet, ".xlsx": _in_workbook}.get(path.suffix.lower(), _in_text)
+    with naming(path):
+        table, first = opener(path, is_header)
+    if table:
+        return table
     found = f"It starts with {first!r:.120}" if first else "The file is empty"
     raise UserError(f"{path}: found no header row with {needs}. {found}. Name those columns.")
 
 
-def _without(batch: pa.RecordBatch, header: list[str]) -> pa.RecordBatch:
-    """The header is dropped by its text, so that joined files may repeat it."""
-    same = pa.scalar(True)
-    for cells, title in zip(batch.columns, header, strict=True):
-        same = pc.and_(same, pc.equal(pc.utf8_trim(cells.fill_null(""), ' \t"\ufeff'), title))
-        if not same.true_count:
-            return batch
-    return batch.filter(pc.invert(same))
+def open_bare(path: Path, header: list[str], delimiter: str) -> Table:
+    """A file with no header, whose first columns are `header`'s."""
+    with naming(path), text.open_text(path) as file:
+        lines = (text.line_of(file, path).strip() for _ in range(HEADER_WITHIN_LINES))
+        first = next((line for line in lines if line and not line.startswith("#")), "")
+    delimiter = next((mark for mark in (";", "\t", delimiter, ",") if mark in first), delimiter)
+    limits.require_columns(path, width := first.count(delimiter) + 1)
+    return Table(path, header + [""] * (width - len(header)), delimiter)
 
 
-def _is_blank(line: str) -> bool:
-    return not line.strip(DELIMITERS + ' "\x1a') or line.lstrip().startswith("#")
+def _in_parquet(path: Path, is_header: IsHeader) -> tuple[Table | None, str]:
+    stored = pyarrow.parquet.read_schema(path).names
+    limits.require_columns(path, len(stored))
+    header = ["" if name.startswith("__index_level") else name for name in stored]
+    return Table(path, header) if is_header(header) else None, ",".join(header)
 
 
-def _zipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
+def _in_workbook(path: Path, is_header: IsHeader) -> tuple[Table | None, str]:
+    sheets, found = workbook.sheets(path), {}
+    for name, rows in sheets.items():
+        for number, header in enumerate(rows[:HEADER_WITHIN_LINES], start=1):
+            header = header[: max((at + 1 for at, title in enumerate(header) if title), default=0)]
+            limits.require_columns(path, len(header))
+            if name not in found and is_header(header):
+                found[name] = Table(path, header, None, number, rows)
+    if len(found) > 1:
+        raise UserError(
+            f"{path}: the sheets {' and '.join(map(repr, found))} each hold such a table, so it is "
+            "ambiguous which to read. Hide or delete all but one."
+        )
+    first = next((",".join(row) for rows in sheets.values() for row in rows if any(row)), "")
+    return next(iter(found.values()), None), first
 
 
-def _open_text(path: Path) -> IO[str]:
-    if _zipped(path):
-        return gzip.open(path, "rt", encoding="utf-8-sig")
-    return path.open(encoding="utf-8-sig")
+def _in_text(path: Path, is_header: IsHeader) -> tuple[Table | None, str]:
+    first = ""
+    with text.open_text(path) as file:
+        for number in range(1, HEADER_WITHIN_LINES + 1):
+            line = text.line_of(file, path).rstrip("\n")
+            first = first or line.strip()
+            for delimiter in text.DELIMITERS:
+                header = [
+                    cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])
+                ]
+                limits.require_columns(path, len(header))
+                if is_header(header):
+                    return Table(path, header, delimiter, number), first
+    return None, first
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
     """Turns the libraries' complaints about a file into ours."""
     try:
         yield

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable
-from datetime import date, datetime
+from datetime import date
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dateutil import parser
 
-from nilm_effects.config import DateOrder
+from nilm_effects.tables.dates import ORDERS, DateOrder, dates
 from nilm_effects.tables.reader import Table
 
 SECOND_NS = 10**9
@@ -20,11 +19,6 @@ _STAMP = (
     r"\s*(?P<zone>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<ahead_h>\d\d):?(?P<ahead_m>\d\d)?)?)?$"
 )
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)?(Z?)$"
-_ORDERS: dict[DateOrder, str] = {
-    "day_first": "d m Y",
-    "month_first": "m d Y",
-    "year_first": "Y m d",
-}
 _NOT_A_TIME = "is not a date and time. Write it as 2014-06-01 13:00:00, or as Unix time."
 
 
@@ -40,7 +34,7 @@ class Times:
     """
 
     def __init__(self, order: DateOrder | None, scan: Callable[[], Iterable[pa.Array]]) -> None:
-        self.orders = {order} if order else set(_ORDERS)
+        self.orders = {order} if order else set(ORDERS)
         self.scan = scan
 
     def parse(self, cells: pa.Array, table: Table, column: int) -> Stamps:
@@ -76,37 +70,37 @@ class Times:
             found = pc.match_substring_regex(parts.field(field), pattern, ignore_case=True)
             return found.to_numpy(zero_copy_only=False)
 
-        dates = parts.field("date").dictionary_encode()
+        spelt = parts.field("date").dictionary_encode()
         days = []
-        for position, spelling in enumerate(dates.dictionary.to_pylist()):
+        for position, spelling in enumerate(spelt.dictionary.to_pylist()):
             if len(meanings := self._meanings(spelling)) != 1:
-                cell = text[dates.indices.index(position).as_py()].as_py()
+                cell = text[spelt.indices.index(position).as_py()].as_py()
                 raise table.fault(column, cell, self._problem(spelling))
             days.append((meanings.pop() - date(1970, 1, 1)).days)
         hour = np.where(
             has("half", "."), number("hour") % 12 + 12 * has("half", "P"), number("hour")
         )
         ahead_m = (60 * number("ahead_h") + number("ahead_m")) * np.where(has("sign", "-"), -1, 1)
-        minutes = 1440 * np.array(days)[dates.indices] + 60 * hour + number("minute") - ahead_m
+        minutes = 1440 * np.array(days)[spelt.indices] + 60 * hour + number("minute") - ahead_m
         ns = minutes.astype("int64") * 60 * SECOND_NS
         ns += np.round(number("second") * SECOND_NS).astype("int64")
         return Stamps(ns, ~(has("zone", ".") | has("sign", ".")))
 
     def _meanings(self, spelling: str) -> set[date]:
         """The dates that this can be, given all that the house's other dates rule out."""
-        readings = _dates(spelling)
+        readings = dates(spelling)
         if len({readings[order] for order in self.orders & readings.keys()}) > 1:
             for cells in self.scan():
                 text = pc.utf8_trim_whitespace(cells.cast(pa.string()))
                 for other in pc.extract_regex(text, _STAMP).field("date").unique().to_pylist():
-                    self.orders = (self.orders & _dates(other or "").keys()) or self.orders
+                    self.orders = (self.orders & dates(other or "").keys()) or self.orders
                 if len(self.orders) == 1:
                     break
         self.orders = (self.orders & readings.keys()) or self.orders
         return {readings[order] for order in self.orders & readings.keys()}
 
     def _problem(self, spelling: str) -> str:
-        if not (readings := _dates(spelling)):
+        if not (readings := dates(spelling)):
             return _NOT_A_TIME
         if possible := sorted(self.orders & readings.keys()):
             return (
@@ -117,32 +111,6 @@ class Times:
             f"is not {' or '.join(sorted(self.orders))}, as `date_order` or the other dates "
             "require. Spell all of a house's dates one way."
         )
-
-
-def _dates(spelling: str) -> dict[DateOrder, date]:
-    """What a date means under each order that allows it."""
-    fields = re.split(r"[-/. ]+", spelling.strip(". "))
-    found: dict[DateOrder, date] = {}
-    if all(field.isdecimal() for field in fields):
-        for order, layout in _ORDERS.items():
-            # Two-digit years come first only between dashes.
-            for year in "Yy" if order != "year_first" or "-" in spelling else "Y":
-                try:
-                    codes = " ".join(f"%{code}" for code in layout.replace("Y", year).split())
-                    found[order] = datetime.strptime(" ".join(fields), codes).date()
-                except ValueError:
-                    continue
-        if len(fields[0]) == 4 and "year_first" in found:
-            found = dict.fromkeys(_ORDERS, found["year_first"])
-    elif ":" not in spelling:
-        try:
-            # Two defaults that share no field show up a date that lacks one.
-            one, other = (parser.parse(spelling, default=datetime(2000 + n, n, n)) for n in (1, 3))
-        except (ValueError, OverflowError):
-            return {}
-        if one == other and one.time() == datetime.min.time():
-            found = dict.fromkeys(_ORDERS, one.date())
-    return {order: day for order, day in found.items() if 1700 < day.year < 2260}
 
 
 def _unix(text: pa.Array, table: Table, column: int) -> Stamps:

@@ -1,29 +1,50 @@
 """The one strict model of the YAML. `config/README.md` explains every key."""
 
-import re
 from collections.abc import Mapping
-from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
-from zoneinfo import ZoneInfo, available_timezones
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     JsonValue,
-    StringConstraints,
-    ValidationError,
     model_validator,
 )
 
 from nilm_effects import names
-from nilm_effects.errors import UserError, suggest
+from nilm_effects.config.fields import (
+    Appliance,
+    Chosen,
+    ImportPath,
+    Instant,
+    Label,
+    Listed,
+    ModelName,
+    Period,
+    Positive,
+    Seed,
+    Several,
+    Share,
+    Strict,
+    Target,
+    Unit,
+    Whole,
+    Window,
+    all_is_none,
+    all_or_listed,
+    by_term,
+    nine_digits,
+    one_of,
+    with_kind,
+    zone,
+)
+from nilm_effects.errors import suggest
 from nilm_effects.models import BLOCK_MODELS, NETWORKS
+from nilm_effects.tables.dates import DateOrder
 
-FORMATS = ["table", "refit", "enertalk", "simulated"]  # each is a module in `datasets`
+# Each is a module in `datasets`.
+FORMATS = ["table", "refit", "enertalk", "ukdale", "redd", "nilmtk", "ideal", "simulated"]
 THRESHOLDS_W = {
     "washing_machine": 20.0,
     "dishwasher": 10.0,
@@ -49,121 +70,11 @@ SIMULATED_TERMS = [
 ]
 
 
-def _one_of(valid: list[str], what: str) -> AfterValidator:
-    def check(value: str) -> str:
-        if value.lower() not in valid:
-            raise ValueError(f"there is no {what} '{value}'. {suggest(value, valid)}")
-        return value.lower()
-
-    return AfterValidator(check)
-
-
-def _zone(name: str) -> str:
-    try:
-        return ZoneInfo(name).key
-    except (KeyError, ValueError, OSError):
-        nearest = suggest(name, sorted(available_timezones())).partition("Choose")[0]
-        raise ValueError(
-            f"there is no time zone '{name}'. {nearest}Use a name such as Europe/London or UTC."
-        ) from None
-
-
-def _instant(value: object) -> object:
-    if isinstance(value, int | float):
-        raise ValueError(f"{value} is not a date. Write it as 2014-06-01.")
-    return value.isoformat() if isinstance(value, date) else value
-
-
-def _as_list(value: object) -> object:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _once_each(values: list[Any]) -> list[Any]:
-    return list(dict.fromkeys(values))
-
-
-def _nine_digits(period_s: float) -> float:
-    """So that a period is the same number after a path or a table has held it."""
-    return float(f"{period_s:.9g}")
-
-
-def _all_is_none(value: object) -> object:
-    return None if value == "all" else value
-
-
-def _all_or_listed(value: object) -> object:
-    return ["all"] if value is True else _as_list(value or [])
-
-
-def _by_term(value: object) -> object:
-    return value if isinstance(value, Mapping) else {"all": value}
-
-
-def _an_effect(percent: float) -> float:
-    if percent == 0:
-        raise ValueError("no study can detect an effect of 0%. Give the least that would matter.")
-    return percent
-
-
-def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("a number is needed here, not true or false.")
-    return value
-
-
-def _has_a_centre(window: int) -> int:
-    if window % 2 == 0:
-        raise ValueError(f"`window` must be odd, to have a centre. Use {window + 1}.")
-    return window
-
-
-def _import_path(path: str) -> str:
-    parts = re.split("[.:]", path)
-    if len(parts) < 2 or not all(part.isidentifier() for part in parts):
-        raise ValueError(f"'{path}' is not an import path. Write it as my_module.my_name.")
-    return path
-
-
-T = TypeVar("T")
-Listed = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_once_each)]
-Several = Annotated[
-    list[T], BeforeValidator(_as_list), Field(min_length=1), AfterValidator(_once_each)
-]
-Whole = Annotated[int, BeforeValidator(_not_boolean)]
-Positive = Annotated[float, BeforeValidator(_not_boolean), Field(gt=0)]
-Share = Annotated[float, Field(gt=0, lt=1)]
-Period = Annotated[Positive, Field(ge=0.001, le=31 * 86400), AfterValidator(_nine_digits)]
-Seed = Annotated[Whole, Field(ge=0, lt=2**31)]
-Label = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$", max_length=100)]
-Appliance = Annotated[str, AfterValidator(names.meter_name)]
-Instant = Annotated[
-    datetime,
-    BeforeValidator(_instant),
-    AfterValidator(lambda t: t.astimezone(UTC) if t.tzinfo else t.replace(tzinfo=UTC)),
-]
-Chosen = Annotated[Several[str] | None, BeforeValidator(_all_is_none)]
 Effects = dict[
-    Annotated[str, _one_of(SIMULATED_TERMS, "simulated characteristic")],
+    Annotated[str, one_of(SIMULATED_TERMS, "simulated characteristic")],
     Annotated[float, Field(gt=-100, le=300)],
 ]
-Target = Annotated[float, BeforeValidator(_not_boolean), Field(gt=-100), AfterValidator(_an_effect)]
-BlockModel = Annotated[str, _one_of(list(BLOCK_MODELS), "model")]
-ModelName = Annotated[Label, AfterValidator(str.lower)]
-Window = Annotated[Whole, Field(ge=3, le=1023), AfterValidator(_has_a_centre)]
-ImportPath = Annotated[str, AfterValidator(_import_path)]
-DateOrder = Literal["day_first", "month_first", "year_first"]
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, data: object) -> object:
-        for name in data if isinstance(data, Mapping) else ():
-            if name not in cls.model_fields:
-                raise ValueError(f"unknown key '{name}'. {suggest(str(name), cls.model_fields)}")
-        return data
+BlockModel = Annotated[str, one_of(list(BLOCK_MODELS), "model")]
 
 
 class Cleaning(Strict):
@@ -191,21 +102,32 @@ class Simulation(Strict):
     seed: Seed = 0
     use_pct: Effects = {"occupants": 50}
     use_of: Annotated[
-        Several[Annotated[Appliance, _one_of(SIMULATED_USES, "simulated appliance")]] | None,
-        BeforeValidator(_all_is_none),
+        Several[Annotated[Appliance, one_of(SIMULATED_USES, "simulated appliance")]] | None,
+        BeforeValidator(all_is_none),
     ] = None
     use_spread: float = Field(default=0.1, ge=0, le=2)
     background_pct: Effects = {}
 
 
+class ChannelRule(Strict):
+    name: str | None = None  # None keeps the format's own, and "" ignores the channel
+    unit: Unit | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _or_a_name(cls, data: object) -> object:
+        return data if isinstance(data, Mapping | cls) else {"name": "" if data is None else data}
+
+
 class Source(Strict):
     """All that decides which readings a house has."""
 
-    format: Annotated[str, _one_of(FORMATS, "format")]
+    format: Annotated[str, one_of(FORMATS, "format")]
     path: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
-    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    timezone: Annotated[str, AfterValidator(zone)] = "UTC"
     date_order: DateOrder | None = None
-    channels: dict[str, dict[str, str | None]] = {}
+    unit: Unit = "W"
+    channels: dict[str, dict[str, ChannelRule]] = {}
     simulation: Simulation = Simulation()
 
     @model_validator(mode="after")
@@ -224,6 +146,7 @@ class Source(Strict):
 
 class Dataset(Source):
     characteristics: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
+    citation: str | None = None
     cleaning: Cleaning = Cleaning()
 
 
@@ -246,6 +169,13 @@ class Split(Span):
     validation_share: Share = 0.15
 
 
+def threshold_w(appliance: str, own: dict[str, float]) -> float:
+    """The power above which an appliance is on. A second one of a kind goes by the first."""
+    known = THRESHOLDS_W | own
+    found = names.find_meter(appliance, known) or names.find_meter(names.kind_of(appliance), known)
+    return known[found or "default"]
+
+
 class Trains(Strict):
     """What every study that trains has."""
 
@@ -255,11 +185,7 @@ class Trains(Strict):
     thresholds_w: dict[Appliance, Positive] = {}
 
     def threshold_w(self, appliance: str) -> float:
-        """The power above which an appliance is on. A second one of a kind goes by the first."""
-        known = THRESHOLDS_W | self.thresholds_w
-        kind = names.kind_of(appliance)
-        found = names.find_meter(appliance, known) or names.find_meter(kind, known)
-        return known[found or "default"]
+        return threshold_w(appliance, self.thresholds_w)
 
 
 class Training(Strict):
@@ -303,8 +229,8 @@ class Method(Strict):
         "mae"
     )
     beside: Listed[Annotated[str, AfterValidator(names.fold)]] = ["fcn"]
-    squared: Annotated[list[str], BeforeValidator(_all_or_listed)] = []
-    target_pct: Annotated[dict[str, Target], BeforeValidator(_by_term)] = {}
+    squared: Annotated[list[str], BeforeValidator(all_or_listed)] = []
+    target_pct: Annotated[dict[str, Target], BeforeValidator(by_term)] = {}
     ks_alpha: Share = 0.10
     shapiro_alpha: Share = 0.5
     log_within: float = Field(default=0.25, ge=0)
@@ -380,11 +306,11 @@ class Requirements(Trains, Cutting):
     house_counts: Listed[Annotated[Whole, Field(ge=1)]] = [1, 2, 4, 8, 16, 32]
     house_sweep_period: Period | None = None
     repeats: Whole = Field(default=20, ge=1, le=1000)
-    test_blocks: Annotated[Annotated[Whole, Field(ge=10)] | None, BeforeValidator(_all_is_none)] = (
+    test_blocks: Annotated[Annotated[Whole, Field(ge=10)] | None, BeforeValidator(all_is_none)] = (
         1000
     )
     models: Several[BlockModel] = ["random_forest", "cnn1", "sgn"]
-    sweep_models: Annotated[Listed[BlockModel] | None, BeforeValidator(_all_is_none)] = None
+    sweep_models: Annotated[Listed[BlockModel] | None, BeforeValidator(all_is_none)] = None
     training: BlockTraining = BlockTraining()
     analysis: Enough = Enough()
 
@@ -407,7 +333,7 @@ class Requirements(Trains, Cutting):
     @property
     def periods_s(self) -> list[float]:
         """The fastest rate first."""
-        within = (_nine_digits(self.block_s / samples) for samples in self.samples_per_block)
+        within = (nine_digits(self.block_s / samples) for samples in self.samples_per_block)
         return sorted({*within, *self.periods})
 
     @property
@@ -423,7 +349,9 @@ class Requirements(Trains, Cutting):
         return self.sweep_models is None or model in self.sweep_models
 
 
-Study = Annotated[Published | Households | Requirements, Field(discriminator="kind")]
+Study = Annotated[
+    Published | Households | Requirements, Field(discriminator="kind"), BeforeValidator(with_kind)
+]
 
 
 class Config(Strict):
@@ -431,6 +359,7 @@ class Config(Strict):
     datasets: dict[Label, Dataset] = {}
     models: dict[ModelName, Plugin] = {}
     studies: dict[Label, Study]
+    gpus: bool = False
 
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
@@ -453,32 +382,3 @@ class Config(Strict):
         if ours := self.models.keys() & NETWORKS.keys():
             raise ValueError(f"models: '{min(ours)}' is one of ours. Give yours another name.")
         return self
-
-
-M = TypeVar("M", bound=BaseModel)
-
-
-def validated(model: type[M], values: Mapping[str, Any], origin: str) -> M:
-    """`values` as a `model`, or an error that names `origin` and each key at fault."""
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        raise UserError("\n".join(f"{origin}: {_fault(e)}" for e in error.errors())) from None
-
-
-def _fault(error: Mapping[str, Any]) -> str:
-    path = [str(part) for part in error["loc"] if part != "[key]"]
-    if path[:1] == ["studies"]:
-        del path[2:3]  # Pydantic puts the study's kind into the path
-    match error["type"]:
-        case "value_error":
-            cause = str(error["ctx"]["error"])
-        case "missing":
-            cause = "this key is needed. Add it."
-        case "union_tag_not_found" | "union_tag_invalid":
-            cause = "set `kind` to households, requirements or published."
-        case "string_pattern_mismatch":
-            cause = "a name starts with a letter and has only letters, digits, _ and -."
-        case _:
-            cause = f"{error['msg']} (got {error['input']!r:.60})."
-    return f"{'.'.join(path)}: {cause}" if path else cause

@@ -72,8 +72,8 @@ def case(
             # The shift is left out, as it moves every house alike and can swamp their digits.
             label = f"{name}^λ / λ, λ = {scale.power:.2f}" if scale.power else f"ln({name})"
             samples[label] = scale.scaled(values)
-        address = figures.histograms(samples, results.simulated)
-        view["histograms"] = figures.Picture(address, _transform(found, results))
+        drawing = figures.histograms(samples, results.simulated)
+        view["histograms"] = figures.Picture("distribution", drawing, _transform(found, results))
     if len(effects):
         view |= {
             "equation": _equation(effects, found, name),
@@ -87,20 +87,16 @@ def case(
 
 def _scores(mae: pd.DataFrame, selection: pd.DataFrame) -> Table:
     selection = selection.loc[mae.columns]
-    rows = [
-        [
-            model + (" (selected)" if row.selected else " (beside it)" if row.analysed else ""),
-            *map(number, mae[model]),
-            number(row.wins, 0),
-            number(row["median"]),
-            number(row["mean"]),
-        ]
+    header = [
+        f"{model}{' (selected)' if row.selected else ' (beside it)' if row.analysed else ''}"
         for model, row in selection.iterrows()
     ]
-    marked = int(selection.selected.argmax()) if selection.selected.any() else None
-    return Table(
-        "MAE in watts, by house", ["Model", *mae.index, "Wins", "Median", "Mean"], rows, marked
-    )
+    rows = [[house, *map(number, values)] for house, *values in mae.itertuples()]
+    totals = [
+        [name.capitalize(), *(number(value, digits) for value in selection[name])]
+        for name, digits in (("wins", 0), ("median", 2), ("mean", 2))
+    ]
+    return Table("MAE in watts, by house", ["House", *header], rows, totals=totals)
 
 
 def _selection(found: pd.Series, mean_counts: bool, results: Results) -> str:

@@ -1,0 +1,148 @@
+"""For notebooks: load a house, fit and score a model, and analyse scores. See `docs/api.md`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nilm_effects import config, names
+from nilm_effects.commands import analyse as analysis
+from nilm_effects.commands.disaggregate import predicted, restored
+from nilm_effects.config.fields import validated
+from nilm_effects.datasets.load import loaded, one_house
+from nilm_effects.datasets.recognise import recognise
+from nilm_effects.errors import UserError, suggest
+from nilm_effects.models import NETWORKS, kept
+from nilm_effects.signals.resample import resample
+from nilm_effects.signals.series import Series, period_ns, read_series
+from nilm_effects.studies import score, train
+
+__all__ = ["Fitted", "House", "Model", "UserError", "analyse", "fit", "load_house", "load_model"]
+
+
+@dataclass(frozen=True)
+class House:
+    """A cleaned house at one period."""
+
+    series: Series = field(repr=False)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """Watts by UTC time, with a row for each bin whose aggregate is known."""
+        return _frame(self.series)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A trained model."""
+
+    about: kept.Kept
+    weights: list[np.ndarray] = field(repr=False)
+
+    def predict(self, house: House) -> pd.DataFrame:
+        """The aggregate, and each appliance that the model learnt."""
+        origin = self.about.origin
+        if house.series.about["period_s"] != origin.period_s:
+            raise UserError(f"the model learnt at {origin.period_s:g} s. Load the house at that.")
+        return pd.concat(map(_frame, predicted([house.series], self._network, origin.appliances)))
+
+    def save(self, path: str | Path) -> None:
+        """As a file that `load_model` and `nilm-effects disaggregate` read."""
+        self.about.write(Path(path), self.weights)
+
+    @cached_property
+    def _network(self) -> kept.Predictor:
+        return restored(Path(self.about.model), self.about, self.weights)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    scores: dict[str, Any]  # a row of `scores.csv`
+    predictions: pd.DataFrame = field(repr=False)  # the test rows: aggregate, truth and predicted
+
+
+def load_house(
+    path: str | Path, period_s: float, house: str | int | None = None, **keys: Any
+) -> House:
+    """`keys` are a data set's, such as `timezone`. The format is found from the files."""
+    given = {"path": path, "format": keys.pop("format", None) or recognise(Path(path))}
+    dataset = validated(config.Dataset, given | keys, "load_house")
+    period_s = validated(config.Binning, {"period": period_s}, "load_house").period
+    with loaded(dataset, one_house(dataset, None if house is None else str(house))) as readings:
+        return House(resample(readings, period_s, dataset.cleaning))
+
+
+def fit(house: House, appliance: str, model: str = "fcn", seed: int = 0, **keys: Any) -> Fitted:
+    """Trains and scores as a study does. `keys` are a study's, such as `training` or `start`."""
+    if model not in NETWORKS:
+        raise UserError(f"fit: there is no model '{model}'. {suggest(model, NETWORKS)}")
+    period_s, meters = house.series.about["period_s"], house.series.about["meters"]
+    given = {
+        "cases": [{"appliance": appliance, "periods": period_s}],
+        "models": model,
+        "seeds": seed,
+    }
+    study = validated(
+        config.Households, {"kind": "households", "dataset": ""} | given | keys, "fit"
+    )
+    appliance = study.cases[0].appliance
+    with TemporaryDirectory() as name:
+        series, store, job = (Path(name, part) for part in ("series", "store", "job"))
+        house.series.write(series)
+        thresholds_w, threads = (
+            {appliance: study.threshold_w(appliance)},
+            min(os.cpu_count() or 1, 4),
+        )
+        train.run(
+            thresholds_w,
+            study,
+            {model: None},
+            [seed],
+            study.training,
+            series,
+            [],
+            threads,
+            store,
+            job,
+        )
+        found = read_series(next(job.glob("*.parquet")))
+        if reason := found.about["left_out"]:
+            choices = suggest(appliance, names.appliances(meters))
+            raise UserError(f"fit: {appliance} cannot be scored, as {reason}. {choices}")
+        trained = load_model(next(job.glob("*/*.npz")))
+    ((scores,),) = score.scored([found], period_ns(period_s))
+    scores |= {"simulated": True} if found.about["simulated"] else {}
+    return Fitted(trained, scores, _frame(found).rename(columns={f"{model}.{seed}": "predicted"}))
+
+
+def load_model(path: str | Path, builder: str | None = None) -> Model:
+    """Runs no code from the file. A Keras model of your own needs its `builder` named again."""
+    return Model(*kept.read(Path(path), builder))
+
+
+def analyse(
+    scores: pd.DataFrame, houses: pd.DataFrame, terms: Sequence[str] | None = None, **keys: Any
+) -> dict[str, pd.DataFrame]:
+    """The tables of `nilm-effects analyse`, by name. `keys` are a study's `analysis` keys."""
+    method = validated(config.Method, keys, "analyse")
+    with TemporaryDirectory() as name:
+        paths = Path(name, "scores"), Path(name, "houses")
+        for frame, path in zip((scores, houses), paths, strict=True):
+            frame.to_csv(path, index=frame.index.name is not None)
+        try:
+            return analysis.analyse(
+                *paths, list(terms or ()) or None, method, Path(name, "out")
+            ).tables
+        except UserError as error:
+            raise UserError(str(error).replace(name + os.sep, "")) from None
+
+
+def _frame(series: Series) -> pd.DataFrame:
+    return pd.DataFrame(series.power_w, pd.to_datetime(series.time_ns, utc=True).rename("time"))

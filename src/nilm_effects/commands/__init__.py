@@ -1,0 +1,1 @@
+"""The subcommands that work outside the workflow."""

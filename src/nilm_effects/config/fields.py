@@ -1,0 +1,203 @@
+"""The kinds of value in a config, as people write them, and what is said of a wrong one."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+from typing import Annotated, Any, TypeVar
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from nilm_effects import names
+from nilm_effects.errors import UserError, suggest
+from nilm_effects.tables.dates import dates
+
+WATTS_PER_UNIT = {"W": 1.0, "kW": 1000.0, "mW": 0.001}
+
+
+def one_of(valid: list[str], what: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if value.lower() not in valid:
+            raise ValueError(f"there is no {what} '{value}'. {suggest(value, valid)}")
+        return value.lower()
+
+    return AfterValidator(check)
+
+
+def zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        nearest = suggest(name, sorted(available_timezones())).partition("Choose")[0]
+        raise ValueError(
+            f"there is no time zone '{name}'. {nearest}Use a name such as Europe/London or UTC."
+        ) from None
+
+
+def _unit(name: str) -> str:
+    unit = {"w": "W", "watt": "W", "watts": "W", "kw": "kW"}.get(name.lower(), name)
+    if unit not in WATTS_PER_UNIT:
+        raise ValueError(f"'{name}' is not a unit of power that can be read. Use W, kW or mW.")
+    return unit
+
+
+def _instant(value: object) -> object:
+    if isinstance(value, int | float):
+        raise ValueError(f"{value} is not a date. Write it as 2014-06-01.")
+    if isinstance(value, str) and len(meanings := set(dates(value).values())) > 1:
+        raise ValueError(f"'{value}' is ambiguous: day or month first? Write it as 2014-06-01.")
+    value = meanings.pop() if isinstance(value, str) and meanings else value
+    if isinstance(value, date) and not 1700 < value.year < 2260:
+        raise ValueError(f"{value} is not between the years 1700 and 2260. Check the year.")
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _once_each(values: list[Any]) -> list[Any]:
+    return list(dict.fromkeys(values))
+
+
+def nine_digits(period_s: float) -> float:
+    """So that a period is the same number after a path or a table has held it."""
+    return float(f"{period_s:.9g}")
+
+
+def all_is_none(value: object) -> object:
+    return None if str(value).lower() == "all" else value
+
+
+def all_or_listed(value: object) -> object:
+    return ["all"] if value is True else _as_list(value or [])
+
+
+def by_term(value: object) -> object:
+    return value if isinstance(value, Mapping) else {"all": value}
+
+
+def _an_effect(percent: float) -> float:
+    if percent == 0:
+        raise ValueError("no study can detect an effect of 0%. Give the least that would matter.")
+    return percent
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("a number is needed here, not true or false.")
+    return value
+
+
+def _merged(old: object, new: object) -> object:
+    """As Snakemake merges a config over the shipped one, for a key that is spelt another way."""
+    if not isinstance(old, Mapping) or not isinstance(new, Mapping):
+        return new
+    return {**old, **{key: _merged(old.get(key), value) for key, value in new.items()}}
+
+
+def with_kind(study: object) -> object:
+    if not isinstance(study, Mapping):
+        return study
+    kinds = [str(value).lower() for key, value in study.items() if str(key).lower() == "kind"]
+    rest = {key: value for key, value in study.items() if str(key).lower() != "kind"}
+    return rest | {"kind": kinds[-1]} if kinds else rest
+
+
+def _has_a_centre(window: int) -> int:
+    if window % 2 == 0:
+        raise ValueError(f"`window` must be odd, to have a centre. Use {window + 1}.")
+    return window
+
+
+def _import_path(path: str) -> str:
+    parts = re.split("[.:]", path)
+    if len(parts) < 2 or not all(part.isidentifier() for part in parts):
+        raise ValueError(f"'{path}' is not an import path. Write it as my_module.my_name.")
+    return path
+
+
+T = TypeVar("T")
+Listed = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_once_each)]
+Several = Annotated[
+    list[T], BeforeValidator(_as_list), Field(min_length=1), AfterValidator(_once_each)
+]
+Whole = Annotated[int, BeforeValidator(_not_boolean)]
+Positive = Annotated[float, BeforeValidator(_not_boolean), Field(gt=0)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Period = Annotated[Positive, Field(ge=0.001, le=31 * 86400), AfterValidator(nine_digits)]
+Seed = Annotated[Whole, Field(ge=0, lt=2**31)]
+Label = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$", max_length=100)]
+Appliance = Annotated[str, AfterValidator(names.meter_name)]
+Instant = Annotated[
+    datetime,
+    BeforeValidator(_instant),
+    AfterValidator(lambda t: t.astimezone(UTC) if t.tzinfo else t.replace(tzinfo=UTC)),
+]
+Chosen = Annotated[Several[str] | None, BeforeValidator(all_is_none)]
+Target = Annotated[float, BeforeValidator(_not_boolean), Field(gt=-100), AfterValidator(_an_effect)]
+ModelName = Annotated[Label, AfterValidator(str.lower)]
+Window = Annotated[Whole, Field(ge=3, le=1023), AfterValidator(_has_a_centre)]
+ImportPath = Annotated[str, AfterValidator(_import_path)]
+Unit = Annotated[str, AfterValidator(_unit)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_write(cls, data: object) -> object:
+        """Keys and choices in any case, and a decimal comma in a lone number."""
+        if not isinstance(data, Mapping):
+            return data
+        fields, found = {names.key(name): name for name in cls.model_fields}, dict[str, object]()
+        for written, value in data.items():
+            if (name := fields.get(names.key(str(written)))) is None:
+                choices = suggest(str(written), cls.model_fields)
+                raise ValueError(f"unknown key '{written}'. {choices}")
+            kind = str(cls.model_fields[name].annotation)
+            if isinstance(value, str) and "Literal" in kind and "list" not in kind:
+                value = names.snake(value)
+            elif isinstance(value, str) and "float" in kind and "list" not in kind:
+                value = re.sub(r"^(\d+),(?=\d\d?$)|^(0),", r"\1\2.", value)
+            found[name] = _merged(found.get(name), value)
+        return found
+
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def validated(model: type[M], values: Mapping[str, Any], origin: str) -> M:
+    """`values` as a `model`, or an error that names `origin` and each key at fault."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise UserError("\n".join(f"{origin}: {_fault(e)}" for e in error.errors())) from None
+
+
+def _fault(error: Mapping[str, Any]) -> str:
+    path = [str(part) for part in error["loc"] if part != "[key]"]
+    if path[:1] == ["studies"]:
+        del path[2:3]  # Pydantic puts the study's kind into the path
+    match error["type"]:
+        case "value_error":
+            cause = str(error["ctx"]["error"])
+        case "missing":
+            cause = "this key is needed. Add it."
+        case "union_tag_not_found" | "union_tag_invalid":
+            cause = "set `kind` to households, requirements or published."
+        case "string_pattern_mismatch":
+            cause = "a name starts with a letter and has only letters, digits, _ and -."
+        case _:
+            cause = f"{error['msg']} (got {error['input']!r:.60})."
+    return f"{'.'.join(path)}: {cause}" if path else cause

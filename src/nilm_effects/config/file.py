@@ -1,0 +1,47 @@
+"""A user's config file, checked before Snakemake reads it, whose complaints name no line."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from nilm_effects.errors import UserError
+
+OWN = Path("nilm-effects.yaml")  # what `init` writes, and `run` reads if no other is named
+LARGEST = 2**22  # bytes
+MOST_VALUES = 10**6  # once aliases are spelt out
+
+
+class _Loader(yaml.SafeLoader):
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen or key.value == "__use_yte__":  # with which Snakemake runs code
+                problem = f"the key '{key.value}' is there twice, or is not one of ours"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
+        return node
+
+
+def require_readable(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > LARGEST:
+            raise UserError(f"{path}: this is too large to be a config. Check the path.")
+        with path.open(encoding="utf-8-sig") as file:
+            values = yaml.load(file, _Loader)
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path}: this is not UTF-8 text. Save it in UTF-8.") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise UserError(f"{path}: this is not valid YAML. Mend it:\n{error}") from None
+    if not isinstance(values, dict):
+        raise UserError(f"{path}: a config holds keys, such as `run: [published]`. Add them.")
+    waiting: list[object] = [values]
+    for count, value in enumerate(waiting):
+        if max(count, len(waiting)) > MOST_VALUES:
+            raise UserError(f"{path}: its aliases refer to one another without end. Remove some.")
+        waiting += (
+            value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        )
+    return values

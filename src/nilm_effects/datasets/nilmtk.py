@@ -1,0 +1,172 @@
+"""NILMTK's HDF5 files, read without PyTables, which would run the pickles in them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import h5py
+import hdf5plugin  # noqa: F401  (it gives HDF5 the Blosc filter)
+import numpy as np
+from pydantic import BaseModel, BeforeValidator
+
+from nilm_effects import limits, names
+from nilm_effects.config import Source
+from nilm_effects.datasets import House, Readings, apart, existing_path, one_each, pickles
+from nilm_effects.datasets.channels import Channel
+from nilm_effects.errors import UserError
+
+SUFFIXES = (".h5", ".hdf5", ".hdf")
+CHUNK_ROWS = 2**19
+UNIT_NS = {b"": 1, b"[ns]": 1, b"[us]": 10**3, b"[ms]": 10**6, b"[s]": 10**9}
+
+Flag = Annotated[bool, BeforeValidator(bool)]
+Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, str | int) else "")]
+
+
+class Meter(BaseModel):
+    site_meter: Flag = False
+    disabled: Flag = False
+
+
+class Appliance(BaseModel):
+    type: Text = ""
+    meters: list[int] = []
+    dominant_appliance: Flag = False
+
+
+class Building(BaseModel):
+    original_name: Text = ""
+    elec_meters: dict[int, Meter] = {}
+    appliances: list[Appliance] = []
+
+
+def houses(source: Source) -> list[House]:
+    path = _file(source)
+    with _opened(path) as file:
+        return one_each([House(name, [path]) for name in _buildings(file)])
+
+
+def meters(source: Source, house: House) -> dict[str, str]:
+    return apart.meters(source, house, _stored(house))
+
+
+def read(source: Source, house: House) -> Iterator[Readings]:
+    return apart.read(source, house, _stored(house))
+
+
+def _file(source: Source) -> Path:
+    path = existing_path(source)
+    found = [f for f in path.glob("*") if f.suffix.lower() in SUFFIXES] if path.is_dir() else [path]
+    if len(found) != 1:
+        raise UserError(f"{path}: this folder has {len(found)} .h5 files. Give the path of one.")
+    return found[0]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[h5py.File]:
+    try:
+        with h5py.File(path, "r", locking=False) as file:
+            yield file
+    except (OSError, LookupError, ValueError, TypeError, RuntimeError, AttributeError) as error:
+        cause = " ".join(str(error).split())
+        raise UserError(
+            f"{path}: this is not a whole NILMTK file ({cause:.200}). If it is damaged or cut "
+            "short, copy it again; otherwise convert the data set with NILMTK again."
+        ) from None
+
+
+def _inside(node: Any, path: str) -> Any:
+    """A link may lead to another file, so none is followed."""
+    for name in path.split("/"):
+        if not isinstance(node.get(name, getlink=True), h5py.HardLink):
+            raise ValueError(f"it has no {path} of its own")
+        node = node[name]
+    return node
+
+
+def _buildings(file: h5py.File) -> dict[str, tuple[str, Building]]:
+    """By the data set's own numbers, where NILMTK has kept them; it renumbers REFIT's."""
+    found = {
+        key: Building.model_validate(pickles.loads(bytes(_inside(file, key).attrs["metadata"])))
+        for key in file
+        if isinstance(key, str) and re.fullmatch(r"building\d+", key)
+    }
+    if not found:
+        raise ValueError("it has no building")
+    own = [names.house_key(building.original_name) for building in found.values()]
+    if not all(name.isdecimal() for name in own) or len(set(own)) < len(own):
+        own = list(map(names.house_key, found))
+    return dict(zip(own, found.items(), strict=True))
+
+
+def _stored(house: House) -> list[apart.Stored]:
+    path, found = house.files[0], []
+    with _opened(path) as file:
+        key, building = _buildings(file)[house.name]
+        sites = [n for n, m in building.elec_meters.items() if m.site_meter and not m.disabled]
+        metered = _appliances(building)
+        present = {int(name[5:]) for name in _inside(file, f"{key}/elec") if name[5:].isdecimal()}
+        for number in sorted(present | set(sites)):
+            table, meter = f"{key}/elec/meter{number}/table", building.elec_meters.get(number)
+            columns = _powers(_inside(file, table))
+            kind = next((kind for kind in ("active", "apparent", "") if kind in columns), None)
+            if kind is None and number not in sites:
+                continue
+            name, legs = metered.get(number, (f"meter_{number}", None))
+            if meter and (meter.site_meter or meter.disabled):
+                name, legs = names.AGGREGATE * (number in sites), tuple(sites)
+            ids = str(number), f"meter{number}"
+            channel = Channel(ids, name or None, legs, power=kind or "active")
+            found.append(apart.Stored(channel, partial(_chunks, path, table, *columns[kind or ""])))
+            if number in sites and "reactive" in columns and len(sites) == 1:
+                channel = Channel(("reactive",), names.REACTIVE, power="reactive")
+                found.append(
+                    apart.Stored(channel, partial(_chunks, path, table, *columns["reactive"]))
+                )
+    return found
+
+
+def _appliances(building: Building) -> dict[int, tuple[str, tuple[int, ...]]]:
+    """For each meter, what it meters and all the meters of that. A shared one is named for all."""
+    on_meter = defaultdict(list)
+    for appliance in building.appliances:
+        for number in appliance.meters if appliance.type else ():
+            on_meter[number].append(appliance)
+    found = {}
+    for number, appliances in on_meter.items():
+        appliances = [one for one in appliances if one.dominant_appliance] or appliances
+        kinds = dict.fromkeys(names.meter_name(one.type) for one in appliances)
+        found[number] = "_and_".join(kinds), tuple(appliances[0].meters)
+    return found
+
+
+def _powers(table: h5py.Dataset) -> dict[str, tuple[str, int]]:
+    """The field and the place in it of each kind of power."""
+    found = {}
+    for field in table.dtype.names[1:]:
+        for place, label in enumerate(pickles.loads(bytes(table.attrs[f"{field}_kind"]))):
+            if isinstance(label, tuple) and label[0] == "power":
+                found[label[1] if isinstance(label[1], str) else ""] = field, place
+    return found
+
+
+def _chunks(path: Path, key: str, field: str, place: int) -> apart.Chunks:
+    with _opened(path) as file:
+        table = _inside(file, key)
+        if table.external or table.is_virtual:
+            raise ValueError(f"the rows of {key} are in another file")
+        limits.require_unpacked(path, table.nbytes)
+        if table.chunks and table.id.get_num_chunks() * table.chunks[0] < len(table):
+            raise ValueError(f"rows of {key} were never written")
+        unit_ns = UNIT_NS[bytes(table.attrs["index_kind"]).removeprefix(b"datetime64")]
+        step = max(min(CHUNK_ROWS, 2**26 // table.dtype.itemsize), 1)
+        for first in range(0, len(table), step):
+            rows = table[first : first + step]
+            if np.abs(rows["index"].astype(float)).max() * unit_ns >= 9e18:
+                raise ValueError(f"a row of {key} has no time")
+            values = rows[field].reshape(len(rows), -1)[:, place].astype("float64")
+            yield rows["index"].astype("int64") * unit_ns, values

@@ -1,0 +1,34 @@
+"""Which format a path is in, by the names of its files."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from nilm_effects.config import Source
+from nilm_effects.datasets import existing_path, format_of, labelled
+from nilm_effects.errors import UserError
+from nilm_effects.names import key
+from nilm_effects.tables.reader import open_table
+
+
+def recognise(path: Path) -> str:
+    files = list(path.glob("*")) if existing_path(_as("table", path)).is_dir() else [path]
+    if any(file.suffix.lower() in (".h5", ".hdf5", ".hdf") for file in files):
+        return "nilmtk"
+    if any(file.name.upper().startswith("RAW_HOUSE") for file in files):
+        return "refit"  # which says why it refuses them
+    for name in ("ideal", "enertalk", "refit", "ukdale"):
+        with suppress(UserError):
+            source = _as(name, path)
+            house = format_of(source).houses(source)[0]
+            if name == "refit":  # anyone may call a file house_1.csv
+                open_table(house.files[0], lambda row: "appliance1" in map(key, row), "its plugs")
+            if name != "ukdale":
+                return name
+            with suppress(UserError):  # REDD alone calls its aggregate the mains
+                return "redd" if "mains" in map(key, labelled.labels(house).values()) else name
+            return name
+    return "table"
+
+
+def _as(format_name: str, path: Path) -> Source:
+    return Source(format=format_name, path=path)

@@ -1,0 +1,28 @@
+"""What input is refused as too large. Each is well above what the public data sets bring."""
+
+from pathlib import Path
+
+from nilm_effects.errors import UserError
+
+LINE_BYTES = 2**20
+COLUMNS = 1000
+SHEET_CELLS = 20_000_000  # of scores or characteristics, which are read whole
+ALWAYS_UNPACKED = 2**27  # bytes; past this, a file may unpack to only
+UNPACKED_TIMES = 200  # times its size
+BINS = 200_000_000  # of a house at one period: six years at 1 Hz
+
+
+def require_unpacked(path: Path, unpacked: int, packed: int | None = None) -> None:
+    if unpacked > max(ALWAYS_UNPACKED, UNPACKED_TIMES * (packed or path.stat().st_size)):
+        raise UserError(
+            f"{path}: it unpacks to over {UNPACKED_TIMES} times its size, which is the limit and "
+            "more than any recording does. If it is what you meant, unpack it yourself."
+        )
+
+
+def require_columns(path: Path, count: int) -> None:
+    if count > COLUMNS:
+        raise UserError(
+            f"{path}: {count:,} columns are over the limit of {COLUMNS:,}. Remove those that you "
+            "do not need."
+        )

@@ -1,0 +1,76 @@
+"""What a house's meters recorded, and what in that would spoil a study."""
+
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from nilm_effects import metrics, names
+from nilm_effects.config import Cleaning, threshold_w
+from nilm_effects.datasets.cache import Cache
+from nilm_effects.errors import UserError
+from nilm_effects.signals import symptoms
+from nilm_effects.signals.clean import clean
+from nilm_effects.signals.resample import own_period_s, read_counts, resample
+from nilm_effects.signals.series import DAY_NS, Series, period_ns
+
+PERIOD_S = 60  # of the bins that coverage, gaps and activations go by, unless a meter is slower
+RULES = ("empty", "too_high", "zero_aggregate", "frozen_aggregate", "frozen_plug")
+
+
+def inspect(readings: Cache, rules: Cleaning) -> dict[str, Any]:
+    """`meters` has a row for each, and `days` each one's coverage by day since 1970."""
+    raw = {meter: symptoms.Raw.of(readings.only(meter), meter) for meter in readings.meters}
+    periods_s = {meter: own_period_s(readings.only(meter), meter) for meter in readings.meters}
+    period_s = max(PERIOD_S, round(periods_s[names.AGGREGATE] or 0))
+    warnings: list[tuple[str | None, str]]  # each of a meter, or of the house
+    warnings = [(meter, said) for meter, own in raw.items() for said in own.warnings(meter)]
+    if strays := readings.about["stray_rows"]:
+        far = f"The stamps of {names.counted(strays, 'row')} lie far from the rest."
+        warnings.append((None, f"{far} No study uses them, unless its dates say so."))
+
+    series = None
+    with suppress(UserError):
+        series = resample(readings, period_s, rules)
+    if series:
+        counts = Counter({(meter, rule): count for meter, rule, count in series.about["counts"]})
+        first, last = series.time_ns.searchsorted(series.about["span_ns"])
+        power_w = {meter: values[first : last + 1] for meter, values in series.power_w.items()}
+        series = Series(series.time_ns[first : last + 1], power_w, series.about)
+        warnings += symptoms.of_plugs(series)
+    else:
+        warnings.append((names.AGGREGATE, "has no usable reading, so the house cannot be studied."))
+        counts = read_counts(readings)
+        for _ in clean(readings, rules, counts):
+            pass
+
+    rows, days = [], {}
+    for meter in readings.meters:
+        row = {"meter": meter, "power": readings.about["powers"][meter]}
+        row |= {"readings": raw[meter].count, "period_s": periods_s[meter]}
+        if series and len(known_ns := series.time_ns[~np.isnan(series.power_w[meter])]):
+            row |= _binned(series, meter, known_ns)
+            day, bins = np.unique(known_ns // DAY_NS, return_counts=True)
+            days[meter] = [day.tolist(), np.minimum(bins * period_s / 86_400, 1).round(2).tolist()]
+        rows.append(row | {rule: counts[meter, rule] for rule in ("frozen_stretches", *RULES)})
+    about = {key: readings.about[key] for key in ("house", "simulated")}
+    return about | {"meters": rows, "days": days, "warnings": warnings}
+
+
+def _binned(series: Series, meter: str, known_ns: np.ndarray) -> dict[str, Any]:
+    """Coverage is of the aggregate's span."""
+    step_ns = period_ns(series.about["period_s"])
+    missing_ns = np.diff(known_ns) - step_ns
+    first, last = np.datetime_as_string(known_ns[[0, -1]].astype("M8[ns]"), "D").tolist()
+    row = {
+        "first": first,
+        "last": last,
+        "coverage": round(len(known_ns) / (np.ptp(series.time_ns) // step_ns + 1), 4),
+        "gaps": int(np.count_nonzero(missing_ns)),
+        "longest_gap_h": round(missing_ns.max(initial=0) / 3.6e12, 1),
+    }
+    if meter in names.appliances([meter]):
+        on = series.power_w[meter] > threshold_w(meter, {})
+        row["activations"] = metrics.activations(series.time_ns[on] // step_ns)
+    return row

@@ -1,0 +1,58 @@
+"""The cells of an `.xlsx` file, as the text that a CSV file of them would hold."""
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from zipfile import ZipFile
+
+from nilm_effects import limits
+from nilm_effects.errors import UserError
+
+UNSAVED = "a formula whose value was never saved"
+
+
+def sheets(path: Path) -> dict[str, list[list[str]]]:
+    """The rows of each visible sheet. A formula gives the value that was saved with it."""
+    try:
+        with ZipFile(path) as zipped, warnings.catch_warnings():
+            limits.require_unpacked(path, sum(member.file_size for member in zipped.infolist()))
+            warnings.simplefilter("ignore")  # about styles and the like
+            values, formulas = dict(_read(path, True)), dict(_read(path, False))
+    except (UserError, FileNotFoundError):
+        raise
+    except Exception as error:  # openpyxl lets through whatever its parsers raise
+        raise UserError(
+            f"{path}: this is not a whole .xlsx workbook ({error!s:.100}). Copy it again, or save "
+            "it as CSV."
+        ) from None
+    return {
+        name: [
+            [_text(value, formula) for value, formula in zip(*pair, strict=True)]
+            for pair in zip(rows, formulas[name], strict=True)
+        ]
+        for name, rows in values.items()
+    }
+
+
+def _read(path: Path, values: bool) -> Iterator[tuple[str, list[tuple[object, ...]]]]:
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file:
+        book, cells = load_workbook(file, read_only=True, data_only=values), 0
+        for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
+            sheet.reset_dimensions()  # what a file claims for them is often wrong
+            rows = []
+            for row in sheet.iter_rows(values_only=True):
+                if (cells := cells + len(row) + 1) > limits.SHEET_CELLS:
+                    raise UserError(
+                        f"{path}: it has over {limits.SHEET_CELLS:,} cells, which is the limit. "
+                        "Copy the table to a new workbook."
+                    )
+                rows.append(row)
+            yield sheet.title, rows
+
+
+def _text(value: object, formula: object) -> str:
+    if value is None:
+        return "" if formula is None or '""' in str(formula) else UNSAVED
+    return f"{value:.15g}" if isinstance(value, float) else str(value).strip()
