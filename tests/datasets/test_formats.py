@@ -149,8 +149,8 @@ def test_an_ideal_plug_that_reports_only_changes_is_held(command):
 def test_ideals_survey_becomes_characteristics(command):
     Path("data/metadata").mkdir(parents=True)
     for name, text in {
-        "home": 'homeid,starttime,income_band,build_era\n2,13/07/2016,"£1,000 to £2,000",1900-1918\n'
-        "3,01/02/2017,Missing,1900-1918\n",
+        "home": 'homeid,starttime,income_band\n2,13/07/2016,"£1,000 to £2,000"\n'
+        "3,01/02/2017,Missing\n",
         "person": "personid,homeid\n1,2\n2,2\n3,3\n",
         "room": "homeid,type,floorarea\n2,bedroom,10\n2,kitchen,5\n3,bedroom,\n3,Bedroom,9\n",
     }.items():

@@ -12,7 +12,9 @@ def test_no_damaged_file_gives_a_traceback_a_hang_or_a_silent_loss(tmp_path):
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0, done.stderr[-3000:]
+    assert done.returncode == 0, done.stderr[
+        done.stderr.rfind("\n", 0, done.stderr.find("Traceback") - 1) :
+    ]
     refused = dict(line.split() for line in done.stdout.splitlines())
     assert len(refused) == 14
     assert all(int(count) for count in refused.values())

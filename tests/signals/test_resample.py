@@ -32,7 +32,9 @@ def ours(rows, period_s, rules=DEFAULT, pieces=1, hour_ns=70 * 10**9):
         for part in np.array_split(np.array(rows, float), pieces)
     ]
     with TemporaryDirectory() as folder, patch.multiple(spill, BATCH_ROWS=3, HOUR_NS=hour_ns):
-        cache.write(chunks, METERS, lambda: {"origin": "test"}, Path(folder, "readings"))
+        cache.write(
+            chunks, METERS, lambda: {"origin": "test", "house": "1"}, Path(folder, "readings")
+        )
         return resample(cache.Cache(Path(folder, "readings")), period_s, rules)
 
 

@@ -1,11 +1,10 @@
 """Arrays and a JSON description in one `.npz` file. Reading one runs no code."""
 
 import json
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -32,15 +31,7 @@ def read(path: Path) -> tuple[dict[str, Any], list[np.ndarray]]:
         raise UserError(
             f"{path}: there is no such file. A study keeps its models in results/<study>/models/."
         ) from None
-    except (
-        BadZipFile,
-        KeyError,
-        ValueError,
-        TypeError,
-        EOFError,
-        MemoryError,
-        zlib.error,
-    ) as error:
+    except Exception as error:  # a damaged zip file or array can raise nearly anything
         raise UserError(
             f"{path}: this is not a whole model file of nilm-effects ({error!s:.100}). Copy it "
             "again from results/<study>/models/."
