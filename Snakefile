@@ -23,5 +23,6 @@ rule all:
         expand(rules.collect.output, study=wiring.trained),
         expand([*rules.gather.output, *rules.answer.output], study=wiring.swept),
         expand(rules.provenance.output, study=wiring.studies),
+        [times_of(study) for study in wiring.studies],
     message:
         "The report is in {input[0]}"

@@ -109,3 +109,11 @@ def simulated(days=2, period_s=30):
     chunks = homes.readings(Simulation(days=days, period_s=period_s), 2)
     frame = pd.concat(pd.DataFrame(c.power_w, pd.to_datetime(c.time_ns)) for c in chunks)
     return frame[["aggregate", "washing_machine", "dishwasher", "kettle"]].astype(float).round()
+
+
+def plain(rows=6000):
+    """A load of 1 kW, on for 8 minutes at a time, which any network learns in seconds."""
+    rng = np.random.default_rng(0)
+    load_w = 1000.0 * (np.convolve(rng.random(rows) < 0.01, np.ones(8), "same") > 0)
+    columns = {"aggregate": load_w + rng.integers(100, 400, rows), "dishwasher": load_w}
+    return pd.DataFrame(columns, pd.date_range("2014-06-01", periods=rows, freq="min"))

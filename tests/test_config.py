@@ -53,6 +53,8 @@ def plan(command):
         ({"start": "01/06/2014"}, "ambiguous"),
         ({"split": "unseen_house"}, "needs two houses"),
         ({"dataset": {"unit": "kWh"}}, "not a unit of power"),
+        ({"analysis": {"beside": ["fnc"]}}, "Did you mean 'fcn'"),
+        ({"dataset": {"channels": {"All": {"ketle": None}}}}, "'ketle', which is not there"),
         ({"start": 2014}, "not a date"),
         ({"training": {"window": 51}}, "s2s needs a `training.window` of 77"),
         ({"thresholds_w": {"ketle": 5}}, "Did you mean 'kettle'"),

@@ -35,6 +35,10 @@ Order = Annotated[
     str | None, Option(help="day_first, month_first or year_first, for dates like 03/02/2015.")
 ]
 Unit = Annotated[str | None, Option(help="W, kW or mW, where a title does not say. [default: W]")]
+Decimal = Annotated[str | None, Option(help="point or comma, for numbers like 1,250.")]
+Channels = Annotated[
+    list[str] | None, Option(metavar="CHANNEL=NAME", help="What a column meters: Power=aggregate.")
+]
 
 
 class Layout(StrEnum):
@@ -74,14 +78,21 @@ def init(
     format: Format = None,
     timezone: Zone = None,
     date_order: Order = None,
+    decimal: Decimal = None,
     unit: Unit = None,
+    channel: Channels = None,
 ) -> None:
     """Write a commented config that runs as it is."""
     from nilm_effects.commands.init import EXAMPLE, init
+    from nilm_effects.commands.inspect import passed_over
     from nilm_effects.config.file import OWN
 
-    dataset = _dataset(data, format, timezone, date_order, unit) if data else EXAMPLE
+    dataset = (
+        _dataset(data, format, timezone, date_order, decimal, unit, channel) if data else EXAMPLE
+    )
     found = init(dataset, out or OWN)
+    for said in passed_over(dataset):
+        print(said, file=sys.stderr)
     flag = f" --configfile {shlex.quote(str(out))}" if out else ""
     print(f"Wrote {out or OWN} for {found}. Next: nilm-effects run{flag}", file=sys.stderr)
 
@@ -109,13 +120,15 @@ def inspect(
     house: Annotated[str | None, Option(help="Only this house.")] = None,
     timezone: Zone = None,
     date_order: Order = None,
+    decimal: Decimal = None,
     unit: Unit = None,
+    channel: Channels = None,
     csv: Annotated[bool, Option("--csv", help="Print the table as CSV.")] = False,
 ) -> None:
     """Show what each meter recorded, and what would spoil a study."""
     from nilm_effects.commands.inspect import inspect
 
-    inspect(_dataset(path, format, timezone, date_order, unit), house, csv)
+    inspect(_dataset(path, format, timezone, date_order, decimal, unit, channel), house, csv)
 
 
 @app.command()
@@ -126,7 +139,9 @@ def resample(
     house: OneHouse = None,
     timezone: Zone = None,
     date_order: Order = None,
+    decimal: Decimal = None,
     unit: Unit = None,
+    channel: Channels = None,
 ) -> None:
     """Print one cleaned house as CSV."""
     from nilm_effects.config import Binning
@@ -135,7 +150,7 @@ def resample(
     from nilm_effects.signals.series import write_csv
 
     period_s = _options(Binning, period=period).period
-    dataset = _dataset(path, format, timezone, date_order, unit)
+    dataset = _dataset(path, format, timezone, date_order, decimal, unit, channel)
     with loaded(dataset, one_house(dataset, house)) as readings:
         write_csv(pieces(readings, period_s, dataset.cleaning), sys.stdout.buffer)
         if readings.about["simulated"]:
@@ -150,7 +165,9 @@ def disaggregate(
     house: OneHouse = None,
     timezone: Zone = None,
     date_order: Order = None,
+    decimal: Decimal = None,
     unit: Unit = None,
+    channel: Channels = None,
     builder: Annotated[
         str | None, Option(help="For a Keras model of your own, its import path.")
     ] = None,
@@ -160,7 +177,7 @@ def disaggregate(
     from nilm_effects.datasets.load import one_house
     from nilm_effects.signals.series import write_csv
 
-    dataset = _dataset(data, format, timezone, date_order, unit)
+    dataset = _dataset(data, format, timezone, date_order, decimal, unit, channel)
     write_csv(disaggregate(model, dataset, one_house(dataset, house), builder), sys.stdout.buffer)
 
 
@@ -273,13 +290,26 @@ def simulate(
 
 
 def _dataset(
-    path: Path, format: str | None, timezone: str | None, date_order: str | None, unit: str | None
+    path: Path,
+    format: str | None,
+    timezone: str | None,
+    date_order: str | None,
+    decimal: str | None,
+    unit: str | None,
+    channels: list[str] | None,
 ) -> "Dataset":
     from nilm_effects.config import Dataset
     from nilm_effects.datasets.recognise import recognise
 
-    given = {"timezone": timezone, "date_order": date_order, "unit": unit}
-    return _options(Dataset, path=path, format=format or recognise(path), **given)
+    given = {"timezone": timezone, "date_order": date_order, "decimal": decimal, "unit": unit}
+    rules = _pairs(channels, "a channel as CHANNEL=NAME, such as Power=aggregate")
+    return _options(
+        Dataset,
+        path=path,
+        format=format or recognise(path),
+        channels=rules and {"all": rules},
+        **given,
+    )
 
 
 def _options(model: "type[M]", **options: object) -> "M":
@@ -294,12 +324,15 @@ def _between_commas(given: list[str] | None) -> list[str] | None:
 
 
 def _effects(given: list[str] | None) -> dict[str, str] | None:
-    if not given:
-        return None
-    pairs = [effect.rpartition("=") for effect in given]
-    if not all(term for term, _, _ in pairs):
-        raise UserError("options: write an effect as TERM=PERCENT, such as occupants=40.")
-    return {term: percent.rstrip("%") for term, _, percent in pairs}
+    pairs = _pairs(given, "an effect as TERM=PERCENT, such as occupants=40")
+    return pairs and {term: percent.rstrip("%") for term, percent in pairs.items()}
+
+
+def _pairs(given: list[str] | None, how: str) -> dict[str, str] | None:
+    pairs = [pair.rpartition("=") for pair in given or ()]
+    if not all(key for key, _, _ in pairs):
+        raise UserError(f"options: write {how}.")
+    return {key: value for key, _, value in pairs} or None
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ SHEET_CELLS = 20_000_000  # of scores or characteristics, which are read whole
 ALWAYS_UNPACKED = 2**27  # bytes; past this, a file may unpack to only
 UNPACKED_TIMES = 200  # times its size
 BINS = 200_000_000  # of a house at one period: six years at 1 Hz
+PADDING = 100_000_000  # places around the gaps in a series that a network sees
 
 
 def require_unpacked(path: Path, unpacked: int, packed: int | None = None) -> None:

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from statsmodels.formula.api import ols
 
+from nilm_effects.files import PUBLISHED
+
 NEW = pd.DataFrame({"house": ["a", "b"], "occupants": [2, 5], "garden": ["yes", "no"]})
 
 
@@ -87,3 +89,9 @@ def test_what_cannot_be_used_is_named(analyse, command, study):
     Path("other/predictor.json").write_text("{")
     assert "Name one of other, out" in refusal(NEW, ".")
     assert "damaged" in refusal(NEW, "other")
+
+
+def test_stored_results_still_open(command):
+    stored, houses = Path(__file__).parents[1] / "stored/1", PUBLISHED / "houses.csv"
+    command("analyse", stored / "scores.csv", houses, "--out", "again")
+    assert command("predict-error", stored, houses) == command("predict-error", "again", houses)

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from collections import OrderedDict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,7 +40,8 @@ def test_one_simulated_house_gives_the_same_series_in_every_format(command, name
     before = {path: path.read_bytes() for path in Path("data").rglob("*.*")}
     assert recognise(Path("data")) == name
     right = HOME[HOME["aggregate"] > 0].resample("300s").mean().dropna(subset="aggregate")
-    found = house(300, house=2)[HOME.columns].tz_convert(None)
+    zone = "UTC" if name == "table" else "Europe/London"  # which only a table's stamps can be in
+    found = house(300, house=2, timezone=zone)[HOME.columns].tz_convert(None)
     pd.testing.assert_frame_equal(
         found, right, check_dtype=False, check_freq=False, check_names=False, check_index_type=False
     )
@@ -122,9 +124,10 @@ def test_legs_with_stamps_of_their_own_are_summed_and_unknown_while_one_is_missi
 @pytest.mark.parametrize(
     ("file", "change", "cause"),
     [
-        ("channel_1.dat", lambda text: text[:-9] + "\n1401", "1 cells"),
-        ("channel_1.dat", lambda text: text + "1405418400 ", "cut short"),
+        ("channel_1.dat", lambda text: text + "1401\n", "1 cells"),
+        ("channel_1.dat", lambda text: text[:-2], "cut short"),
         ("channel_1.dat", lambda text: text + "1405418400 high\n", "line 21: 'high'"),
+        ("labels.dat", lambda text: "1 aggregate\n", "channel_2.dat"),
         ("labels.dat", lambda text: text + "2 toaster\n", "line 3"),
     ],
 )
@@ -159,6 +162,19 @@ def test_ideals_survey_becomes_characteristics(command):
     assert found[["occupants", "bedrooms"]].values.tolist() == [[1, 2], [2, 1]]
     assert found.floor_area.fillna(0).tolist() == [0, 15]
     assert found.income_band.isna().tolist() == [True, False]
+
+
+def test_nilmtk_appliances_go_by_instance_and_need_all_their_meters(command):
+    appliances = [
+        {"type": "fridge", "instance": 2, "meters": [np.int64(2)]},
+        {"type": "fridge", "instance": 1, "meters": [3]},
+        OrderedDict(type="oven", meters=[4, 5]),
+    ]
+    layouts.nilmtk(
+        "data", HOME[:9].assign(washing_machine=2, dishwasher=3), {"appliances": appliances}
+    )
+    found = house().iloc[0]
+    assert (found.fridge, found.fridge_2, np.isnan(found.oven)) == (3, 2, True)
 
 
 class Hostile:

@@ -15,13 +15,16 @@ SUN_W = 1500 * np.maximum(np.sin((HOME.index.hour - 6) / 12 * np.pi), 0)
 SPOILT = {
     "kettle is all zeros": HOME.assign(kettle=0),
     "kettle is well above the aggregate": HOME.assign(kettle=3 * HOME.kettle),
-    "aggregate never passes": HOME / 1000,
-    "dishwasher never passes": HOME.assign(dishwasher=HOME.dishwasher / 1000),
+    "aggregate has only small fractions": HOME / 1000,
+    "dishwasher has only small fractions": HOME.assign(dishwasher=HOME.dishwasher / 1000),
     "aggregate hardly ever falls": HOME.assign(aggregate=HOME["aggregate"].cumsum() + 10**5),
     "like solar export.": HOME.assign(aggregate=HOME["aggregate"] - SUN_W),
     "solar export cut off at 0": HOME.assign(aggregate=(HOME["aggregate"] - SUN_W).clip(0)),
     "dishwasher peaks near": HOME.assign(dishwasher=HOME.dishwasher * np.where(LATER, 0.6, 1)),
     "dishwasher is often on until": HOME.assign(dishwasher=HOME.dishwasher * ~LATER),
+    "aggregate is frozen for": HOME.assign(aggregate=HOME["aggregate"].mask(LATER, 445)),
+    "readings that are too high": HOME.assign(kettle=1000 * HOME.kettle),
+    "hours with no aggregate": HOME.assign(aggregate=HOME["aggregate"].mask(LATER)),
     "1 row lie far": pd.concat([HOME, HOME[:1].set_axis([pd.Timestamp(0)])]),
 }
 
@@ -74,9 +77,12 @@ def test_init_takes_what_enough_houses_share_and_sees_kilowatts(command):
     Path("data").mkdir()
     for house in range(5):
         own = HOME[:3000].drop(columns=["kettle"] * (house > 0)) / 1000
+        own = own.assign(microwave=0, dishwasher=1000 * own.dishwasher)
         own.to_csv(f"data/{house}.csv", index_label="time")
-    command("init", "data")
+    Path("data/5.txt").touch()
+    assert "Not read: data/5.txt" in command("init", "data").err
     config = yaml.safe_load(Path("nilm-effects.yaml").read_text())
     assert config["datasets"]["homes"]["unit"] == "kW"
+    assert config["datasets"]["homes"]["channels"] == {"all": {"dishwasher": {"unit": "W"}}}
     cases = config["studies"]["mine"]["cases"]
     assert [case["appliance"] for case in cases] == ["washing_machine", "dishwasher"]

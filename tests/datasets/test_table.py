@@ -38,6 +38,11 @@ SAME = {
     "old line ends": text().replace("\n", "\r"),
     "no last line end": text().rstrip(),
     "a remark of two lines": text().replace("\n", ',"a\nb"\n').replace('"a\nb"', "Notes", 1),
+    "a row of units": text(number=lambda v: f"{v / 1000:g}").replace("\n", "\n,kW,[kW]\n", 1),
+    "rows that end in a comma": text().replace("\n", ",\n").replace(",\n", "\n", 1),
+    "milliwatts": text("time,aggregate (mW),kettle (mW)", number=lambda v: f"{1000 * v:.0f}"),
+    "local beside UTC": text("time,time (UTC),aggregate,kettle", "%F 14:%M:%S,%F %T"),
+    "a short offset": text(stamp="%d/%m/%Y 14:%M:%S UTC+1"),
     "joined files": text() + text(),
     "other names": text("Timestamp,Mains (W),KETTLE"),
     "kilowatts": text("time,total [kW],kettle_kw", number=lambda v: f"{v / 1000:g}"),
@@ -82,6 +87,14 @@ REFUSED = {
     "energy": (text("time,aggregate,kettle (kWh)"), "energy"),
     "an endless line": (text() + "1" * 2**21, "over the limit of 1 MB"),
     "endless columns": (text("time,aggregate" + ",a" * 1000), "over the limit of 1,000"),
+    "an open quote": (
+        text().replace("\n", ",\n").replace(",\n", ",notes\n", 1).replace("1000,", '1000,"tv'),
+        "not closed",
+    ),
+    "thousands between tabs": (
+        "time\taggregate\n1405418400\t850\n1405418430\t2.950\n",
+        "--decimal",
+    ),
     "several houses": (text("time,aggregate,house"), "own file"),
 }
 
@@ -147,6 +160,21 @@ def test_the_aggregate_is_unknown_while_a_leg_is_missing(command):
     assert command.resample("home.csv", "--period", 60)["aggregate"].tolist() == [175]
 
 
+def test_a_file_that_lacks_a_leg_has_no_aggregate(command):
+    Path("homes/1").mkdir(parents=True)
+    Path("homes/1/a.csv").write_text("time,mains_1,mains_2\n1405418400,100,200\n")
+    Path("homes/1/b.csv").write_text("time,mains_1,kettle\n1405419400,100,0\n")
+    assert command.resample("homes", "--period", 60)["aggregate"].tolist() == [300]
+
+
+def test_options_name_the_columns_and_settle_the_decimal_mark(command):
+    Path("home.csv").write_text("Zeit;Power\n1405418400;1,250\n")
+    args = ("home.csv", "--period", 60, "--channel", "Zeit=time", "--channel", "Power=aggregate")
+    for mark, right in (("comma", 1.25), ("point", 1250)):
+        assert command.resample(*args, "--decimal", mark)["aggregate"].tolist() == [right]
+    assert "'Powr', which is not there" in command.refusal("resample", *args, "--channel", "Powr=")
+
+
 def local_rows(freq):
     utc = pd.date_range("2014-10-25 22:00", "2014-10-26 04:00", freq=freq, tz="UTC")
     wall = utc.tz_convert("Europe/London").tz_localize(None).rename("time")
@@ -161,6 +189,13 @@ def test_the_repeated_hour_is_told_apart_by_order(command, monkeypatch, seconds,
     rows[::order].to_csv("home.csv")
     series = command.resample("home.csv", "--period", seconds, "--timezone", "Europe/London")
     assert series.index[0] == "2014-10-25T22:00:00Z"
+    assert series["aggregate"].tolist() == rows["aggregate"].tolist()
+
+
+def test_exports_that_overlap_in_the_repeated_hour_change_nothing(command):
+    rows = local_rows("60s")
+    pd.concat([rows[:160], rows[140:]]).to_csv("home.csv")
+    series = command.resample("home.csv", "--period", 60, "--timezone", "Europe/London")
     assert series["aggregate"].tolist() == rows["aggregate"].tolist()
 
 

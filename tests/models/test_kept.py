@@ -17,7 +17,7 @@ from nilm_effects.models import archive
 from nilm_effects.signals.series import Series
 
 STORED = Path(__file__).parents[1] / "stored"
-HOME = layouts.simulated(days=6, period_s=60)
+HOME = layouts.plain()
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def home(command):
 
 
 def test_a_kept_model_gives_the_studys_predictions_on_the_same_rows(command, home):
-    fitted = api.fit(home, "dishwasher", "s2p", training={"epochs": 3, "window": 31})
+    fitted = api.fit(home, "dishwasher", "s2p", training={"epochs": 20, "window": 31})
     fitted.model.save("model.npz")
     test = HOME[fitted.predictions.index[0].tz_convert(None) :]
     test[["aggregate"]].to_csv("new.csv", index_label="time")
@@ -81,14 +81,14 @@ def test_a_model_file_runs_no_code_and_a_bad_one_is_named(command, home):
 
 
 ON_JAX = """
-import keras
 from nilm_effects import api
 home = api.load_house("data", 60)
-for model, training in (("fcn", {"epochs": 15}), ("s2p", {"epochs": 8, "window": 31})):
+for model, training in (("fcn", {"epochs": 15}), ("s2p", {"epochs": 20, "window": 31})):
     fitted = api.fit(home, "dishwasher", model, training=training)
-    assert fitted.scores["mae"] < 0.8 * fitted.scores["mean_power"], fitted.scores
+    assert fitted.scores["mae"] < 0.5 * fitted.scores["mean_power"], fitted.scores
     fitted.model.save(f"{model}.npz")
     fitted.model.predict(home).to_parquet(f"{model}.parquet")
+import keras
 assert keras.backend.backend() == "jax"
 """
 

@@ -73,12 +73,12 @@ def test_a_training_that_is_stopped_goes_on_to_the_same_weights(monkeypatch, tmp
 
     def stop_at_40(self, step):
         steps.append(step)
+        monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0 if step == 39 else 60)
         if steps == list(range(1, 41)):
             raise KeyboardInterrupt
         return rate(self, step)
 
     right, steps, rate = trained(None), [], loop.Recipe.rate
-    monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
     monkeypatch.setattr(loop.Recipe, "rate", stop_at_40)
     with pytest.raises(KeyboardInterrupt):
         trained(tmp_path / "checkpoint")

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nilm_effects.config import Split
+from nilm_effects.signals.rows import joined
 from nilm_effects.signals.series import Series
 from nilm_effects.signals.split import LeftOut, read_parts, split
 from nilm_effects.signals.windows import Padded, cut
@@ -54,6 +55,7 @@ def test_an_unseen_house_is_in_no_training_or_validation(tmp_path, others, train
     assert (len(parts.train.bins), len(parts.validation.bins)) == (train, validation)
     seen = {*parts.train.appliance_w, *parts.validation.appliance_w}
     assert seen == {50 + int(house) for house in parts.houses} == set(range(51, 51 + others))
+    assert (np.diff(joined([parts.train, parts.validation]).bins) > 0).all()
     # Each house is a stretch of its own, though all have the same dates.
     assert (np.diff(parts.train.bins) != 1).sum() == len(set(parts.train.appliance_w)) - 1
 

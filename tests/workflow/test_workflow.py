@@ -71,6 +71,15 @@ def test_a_second_run_has_nothing_to_do_and_a_fresh_one_that_is_killed_gives_the
     assert kills.written(project.folder) == right
 
 
+def test_results_that_come_without_snakemakes_records_are_not_taken_as_current(project):
+    fits = project.fits()
+    shutil.rmtree(project.folder / ".snakemake")
+    project.run(models=["dae"], terms=["bedrooms"])
+    assert set(project.table("scores").model) == {"dae"}
+    assert "bedrooms" in project.table("houses")
+    assert project.fits() == fits
+
+
 def test_a_second_run_in_the_folder_is_refused_while_the_first_works(project):
     with (project.folder / "results/_logs/run.lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

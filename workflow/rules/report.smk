@@ -1,23 +1,26 @@
-def analysis_times(w):
+def times_of(study):
+    """Every job's timing. As targets, they also make each job run whose timing is missing."""
     steps = [rules.score, rules.describe, rules.select, rules.regress]
-    if w.study in wiring.swept:
+    if study in wiring.swept:
         steps = [rules.gather, rules.answer]
-    if w.study in wiring.trained:
+    if study in wiring.trained:
         steps = [rules.check, rules.collect, *steps]
-    return [step.output.timing for step in steps]
+    return [
+        *wiring.of_dataset(rules.load.output.timing, study),
+        *wiring.of_dataset(rules.inspect.output.timing, study),
+        *wiring.paths(rules.resample.output.timing, study),
+        *wiring.paths(rules.train.output.timing, study),
+        *wiring.of_houses(rules.blocks.output.timing, study),
+        *wiring.of_sweeps(rules.sweep.output.timing, study),
+        *(step.output.timing.format(study=study) for step in steps),
+    ]
 
 
 rule provenance:
     input:
-        jobs=each_job(
-            rules.load.output.timing, rules.resample.output.timing, rules.train.output.timing
-        ),
         folders=each_house(rules.blocks.output.folder),
-        houses=each_house(rules.load.output.timing, rules.blocks.output.timing),
         sweeps=each_sweep(rules.sweep.output.scores),
-        parts=each_sweep(rules.sweep.output.timing),
-        inspected=lambda w: wiring.of_dataset(rules.inspect.output.timing, w.study),
-        analysis=analysis_times,
+        times=lambda w: times_of(w.study),
     output:
         provenance="results/{study}/provenance.json",
         timings="results/{study}/timings.csv",
@@ -31,7 +34,7 @@ rule provenance:
     shell:
         "{STAGE} provenance <<< {params.settings:q} --log {log}"
         " --folders {input.folders} --sweeps {input.sweeps}"
-        " --times {input.jobs} {input.houses} {input.inspected} {input.parts} {input.analysis}"
+        " --times {input.times}"
         " --provenance {output.provenance} --timings {output.timings}"
 
 

@@ -32,7 +32,7 @@ def fetch(
     if (name := key(name)) not in PUBLISHED_AS:
         raise UserError(f"there is no data set '{name}' to fetch. {suggest(name, PUBLISHED_AS)}")
     out = out or Path("data", name)
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+    if out.exists() and (not out.is_dir() or any(out.iterdir()) or out.samefile(".")):
         raise UserError(f"{out}: this exists already. Remove it, or choose another --out.")
     if not (archives or (urls := urls or ADDRESSES.get(name, []))):
         raise UserError(

@@ -5,8 +5,9 @@ import sys
 import pandas as pd
 
 from nilm_effects.config import Dataset
-from nilm_effects.datasets import find_house, format_of, is_simulated
-from nilm_effects.datasets.load import loaded
+from nilm_effects.datasets import find_house, is_simulated
+from nilm_effects.datasets import table as table_format
+from nilm_effects.datasets.load import houses_of, loaded
 from nilm_effects.errors import UserError
 from nilm_effects.progress import Progress
 from nilm_effects.signals import inspection
@@ -20,9 +21,9 @@ COLUMNS = [
 
 def inspect(dataset: Dataset, only: str | None, csv: bool) -> None:
     """A house that cannot be read is an error, once the others have been shown."""
-    houses, progress = format_of(dataset).houses(dataset), Progress("Inspecting")
+    houses, progress = houses_of(dataset), Progress("Inspecting")
     houses = [find_house(only, houses, str(dataset.path))] if only else houses
-    rows, warnings, errors = [], [], []
+    rows, warnings, errors = [], passed_over(dataset), []
     for done, house in enumerate(houses, start=1):
         try:
             with loaded(dataset, house) as readings:
@@ -48,12 +49,20 @@ def inspect(dataset: Dataset, only: str | None, csv: bool) -> None:
         raise UserError("\n".join(errors))
 
 
+def passed_over(dataset: Dataset) -> list[str]:
+    """A sentence, if a folder of tables holds others that no house takes."""
+    files = table_format.passed_over(dataset) if dataset.format == "table" else []
+    named = ", ".join(map(str, files[:5])) + ", ..." * (len(files) > 5)
+    why = "A house is a .csv, .tsv or .parquet file, or a folder with such files directly in it."
+    return [f"Not read: {named}. {why}"] * bool(files)
+
+
 def _aligned(table: pd.DataFrame) -> str:
     shown = table.astype(object).assign(
         coverage=table.coverage.map("{:.1%}".format),
         period_s=table.period_s.map("{:g}".format, na_action="ignore"),
     )
     return shown.where(table.notna(), "-").to_string(index=False) + (
-        f"\n\nCoverage, gaps and activations go by bins of {inspection.PERIOD_S} s or the meter's "
-        "own period. From `empty` on are the readings that each data rule removes.\n"
+        f"\n\nCoverage, gaps and activations go by bins of {inspection.PERIOD_S} s, or of the "
+        "aggregate's period. From `empty` on are the readings that each rule removes.\n"
     )

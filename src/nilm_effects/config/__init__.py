@@ -126,8 +126,9 @@ class Source(Strict):
     path: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     timezone: Annotated[str, AfterValidator(zone)] = "UTC"
     date_order: DateOrder | None = None
+    decimal: Literal["point", "comma"] | None = None
     unit: Unit = "W"
-    channels: dict[str, dict[str, ChannelRule]] = {}
+    channels: dict[Annotated[str, AfterValidator(names.house_key)], dict[str, ChannelRule]] = {}
     simulation: Simulation = Simulation()
 
     @model_validator(mode="after")
@@ -263,6 +264,15 @@ class Households(Trains, Split):
         for model in filter(NETWORKS.get, self.models):
             if self.training.window < (least := NETWORKS[model].least_window):
                 raise ValueError(f"{model} needs a `training.window` of {least} or more.")
+        return self
+
+    @model_validator(mode="after")
+    def _beside_are_trained(self) -> Self:
+        for model in set(self.analysis.beside) - {"fcn", *self.models}:
+            choices = suggest(model, self.models)
+            raise ValueError(
+                f"`analysis.beside` names '{model}', which is not in `models`. {choices}"
+            )
         return self
 
     def houses_of(self, case: Case) -> list[str] | None:

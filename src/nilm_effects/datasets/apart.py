@@ -37,18 +37,22 @@ def read(source: Source, house: House, stored: list[Stored]) -> Iterator[Reading
 
 
 def from_text(source: Source, path: Path, delimiter: str) -> Chunks:
-    """Lines of a stamp, a value and perhaps more, with no header."""
+    """Lines of a UTC stamp, a value and perhaps more, with no header."""
     table = open_bare(path, ["time", "power"], delimiter)
     if path.suffix.lower() != ".gz":  # which has a check of its own
         with naming(path), path.open("rb") as file:
             file.seek(max(path.stat().st_size - 1, 0))
-            if file.read() == (table.delimiter or "").encode():
-                raise UserError(f"{path}: it is cut short in its last line. Copy it again.")
-    for chunk in columns.read(source, [columns.Layout(table, [0], {"power": [Leg(1, 1)]})]):
+            if file.read() not in (b"", b"\n", b"\r"):
+                raise UserError(
+                    f"{path}: its last line has no end, so it was cut short. Copy it again or, if "
+                    "it is whole, add a line break."
+                )
+    layout = columns.Layout(table, [0], {"power": [Leg(1, 1)]}, is_utc=True)
+    for chunk in columns.read(source, [layout]):
         yield chunk.time_ns, chunk.power_w["power"]
 
 
 def _assigned(source: Source, house: House, stored: list[Stored]) -> dict[str, list[Leg]]:
     channels = [found.channel for found in stored]
-    rules = rules_of(source, house, (i for channel in channels for i in channel.ids), house.origin)
+    rules = rules_of(source, house, channels, house.origin)
     return assign(source, rules, channels, house.origin)

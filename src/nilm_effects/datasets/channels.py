@@ -20,6 +20,10 @@ class Channel(NamedTuple):
     unit: str | None = None  # where the file states it
     power: str = "active"
 
+    @property
+    def known_as(self) -> list[str]:
+        return list(filter(None, [*self.ids, self.name]))
+
 
 class Leg(NamedTuple):
     channel: int  # its position
@@ -27,13 +31,13 @@ class Leg(NamedTuple):
 
 
 def rules_of(
-    source: Source, house: House, ids: Iterable[str], path: Path
+    source: Source, house: House, channels: Iterable[Channel], path: Path
 ) -> dict[str, ChannelRule]:
     """The config's `channels` for this house. One for `all` may name a channel that it lacks."""
-    ids = list(dict.fromkeys(ids))
+    ids = list(dict.fromkeys(name for channel in channels for name in channel.known_as))
     known, rules = set(map(names.key, ids)), dict(source.channels.get("all", {}))
     for which, own in source.channels.items():
-        if names.house_key(which) == names.house_key(house.name):
+        if which == names.house_key(house.name):
             for named in own:
                 if absent := [
                     part for part in _parts(named, known) if names.key(part) not in known
@@ -58,7 +62,7 @@ def assign(
     The first of a kind is one that the config names, or the first `in_order`.
     """
     limits.require_columns(path, len(channels))
-    channels, keys = list(channels), [set(map(names.key, channel.ids)) for channel in channels]
+    channels, keys = list(channels), [set(map(names.key, channel.known_as)) for channel in channels]
     named: set[int] = set()
     for ids, rule in rules.items():
         parts = _parts(ids, set().union(*keys))
@@ -81,7 +85,7 @@ def assign(
     if kinds.count(names.AGGREGATE) != 1:
         cause = "two channels are" if names.AGGREGATE in kinds else "no channel is"
         raise UserError(
-            f"{path}: {cause} the aggregate. Name one in the config's `channels`. Legs to be "
+            f"{path}: {cause} the aggregate. Name one with `channels` (or --channel). Legs to be "
             "summed are written `a + b` there, or titled aggregate_1 and aggregate_2."
         )
     meters = zip(_numbered(kinds), groups.values(), strict=True)

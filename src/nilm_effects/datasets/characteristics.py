@@ -17,9 +17,9 @@ def files_of(dataset: Dataset) -> list[Path]:
     """One table, or else IDEAL's survey."""
     if dataset.characteristics or dataset.path is None:
         return list(filter(None, [dataset.characteristics]))
-    for suffix in (".csv", ".xlsx"):
-        if (beside := (dataset.path / CHARACTERISTICS_FILE).with_suffix(suffix)).is_file():
-            return [beside]
+    named = (CHARACTERISTICS_FILE, str(Path(CHARACTERISTICS_FILE).with_suffix(".xlsx")))
+    if beside := sorted(file for file in dataset.path.glob("*") if file.name.lower() in named):
+        return beside[:1]
     if dataset.format == "ideal":
         return ideal_survey.files(dataset.path)
     return [refit.HOUSES] if dataset.format == "refit" else []

@@ -16,6 +16,8 @@ from nilm_effects.tables.numbers import Numbers
 from nilm_effects.tables.reader import Table
 from nilm_effects.tables.times import Times
 
+MARKS = {"point": ".", "comma": ",", None: None}
+
 
 class Layout(NamedTuple):
     """What one file's columns hold, by position."""
@@ -34,18 +36,18 @@ def read(source: Source, layouts: Sequence[Layout]) -> Iterator[Readings]:
     times = Times(source.date_order, every_stamp)
     clock = LocalClock(source.timezone)
     for layout in layouts:
-        for cells, power_w in _rows(layout):
+        for cells, power_w in _rows(layout, MARKS.get(source.decimal)):
             stamps = times.parse(cells, layout.table, layout.time[0])
             is_local = stamps.is_local & (not layout.is_utc)
             yield clock.to_utc(Readings(stamps.ns, power_w), is_local, layout.table.path)
     yield from clock.repeated_hours()
 
 
-def _rows(layout: Layout) -> Iterator[tuple[pa.Array, dict[str, np.ndarray]]]:
+def _rows(layout: Layout, mark: str | None) -> Iterator[tuple[pa.Array, dict[str, np.ndarray]]]:
     """Chunks of stamps with their meters' power, less the empty rows."""
-    numbers = Numbers(layout.table)
+    numbers = Numbers(layout.table, mark, ", or set `decimal` (or --decimal) to point or comma")
     columns = [leg.channel for legs in layout.meters.values() for leg in legs]
-    for chunk in layout.table.chunks(layout.time + columns, numeric=columns):
+    for chunk in layout.table.chunks(layout.time + columns, numeric=columns * (mark != ",")):
         stamp = _stamp(chunk[: len(layout.time)])
         cells = dict(zip(columns, chunk[len(layout.time) :], strict=True))
         if stamp.null_count:

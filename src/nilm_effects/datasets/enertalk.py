@@ -74,7 +74,7 @@ def _channels(source: Source, house: House) -> tuple[list[str], dict[str, list[L
     folder = house.files[0]
     found = dict(sorted((match["channel"], match["name"]) for _, match in _files(folder)))
     channels = [Channel((stem,), names.meter_name(name)) for stem, name in found.items()]
-    rules = rules_of(source, house, found, folder)
+    rules = rules_of(source, house, channels, folder)
     if not rules and all(channel.name != names.AGGREGATE for channel in channels):
         raise UserError(f"{folder}: no day has a 00_total.parquet.gzip. Unpack the house again.")
     return list(found), assign(source, rules, channels, folder, in_order=True)

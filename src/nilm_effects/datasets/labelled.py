@@ -61,9 +61,13 @@ def stored(
     matches = ((FILE.fullmatch(file.name), file) for file in house.files)
     files = {int(match["number"]): file for match, file in matches if match and match["number"]}
     named = labels(house)
+    if unnamed := files.keys() - named.keys():
+        raise UserError(
+            f"{files[min(unnamed)]}: labels.dat does not name this, and so may be cut short. Copy "
+            f"that again, or add a line such as `{min(unnamed)} kettle`."
+        )
     found = []
-    for number in sorted(named.keys() | files.keys()):
-        label = named.get(number, f"channel_{number}")
+    for number, label in sorted(named.items()):
         ids = str(number), f"channel_{number}", f"channel_{number}.dat", label
         channel = described(number, Channel(ids, names.meter_name(label)))
         if number in files:

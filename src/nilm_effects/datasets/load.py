@@ -11,6 +11,7 @@ from typing import Any
 from nilm_effects.config import Source
 from nilm_effects.datasets import House, cache, find_house, format_of, is_simulated
 from nilm_effects.errors import UserError, suggest
+from nilm_effects.names import house_key
 
 
 def load(source: Source, house: House, path: Path, hashed: bool = True) -> cache.Cache:
@@ -39,8 +40,29 @@ def loaded(source: Source, house: House) -> Iterator[cache.Cache]:
         yield load(source, house, Path(folder, "readings.arrow"), hashed=False)
 
 
+def houses_of(source: Source) -> list[House]:
+    """Provided that each rule of `channels` is about some house and channel."""
+    reader, where = format_of(source), str(source.path or "the simulation")
+    houses = reader.houses(source)
+    for name in source.channels.keys() - {"all"}:
+        find_house(name, houses, f"`channels` of {where}")
+    for named, rule in source.channels.get("all", {}).items():
+        for house in houses:  # as a house's own, a rule must match
+            own = source.channels | {
+                house_key(house.name): source.channels.get(house_key(house.name), {})
+                | {named: rule}
+            }
+            try:
+                reader.meters(source.model_copy(update={"channels": own}), house)
+                break
+            except UserError:
+                if house is houses[-1]:
+                    raise
+    return houses
+
+
 def one_house(source: Source, name: str | None) -> House:
-    houses = format_of(source).houses(source)
+    houses = houses_of(source)
     if name is None and len(houses) > 1:
         choices = suggest("", (house.name for house in houses))
         raise UserError(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,7 @@ class LocalClock:
 
     def repeated_hours(self) -> Iterator[Readings]:
         for month, groups in self.held.items():
-            rows = pd.concat(groups).iloc[:: -1 if self.direction < 0 else 1]
+            rows = _without_overlaps(pd.concat(groups).iloc[:: -1 if self.direction < 0 else 1])
             wall = rows.index
             steps = np.diff(wall.asi8)
             restarts = np.flatnonzero(steps < 0 if wall.nunique() > 1 else steps == 0)
@@ -62,3 +63,15 @@ class LocalClock:
 
     def _utc(self, wall: pd.DatetimeIndex, summer: bool) -> pd.DatetimeIndex:
         return wall.tz_localize(self.zone, ambiguous=np.full(len(wall), summer), nonexistent="NaT")
+
+
+def _without_overlaps(rows: pd.DataFrame) -> pd.DataFrame:
+    """Exports that overlap step back too, but then repeat their values, as a second hour cannot."""
+    wall, repeats = rows.index.asi8, rows.reset_index().duplicated().to_numpy()
+    kept = np.ones(len(rows), bool)
+    edges = [*(np.flatnonzero(np.diff(wall) < 0) + 1), len(rows)]
+    for start, end in pairwise(edges):
+        overlap = slice(start, start + wall[start:end].searchsorted(wall[start - 1], "right"))
+        if repeats[overlap].all() and len(rows[overlap].drop_duplicates()) > 2:
+            kept[overlap] = False
+    return rows[kept]

@@ -34,6 +34,7 @@ class Meter(BaseModel):
 
 class Appliance(BaseModel):
     type: Text = ""
+    instance: Text = ""
     meters: list[int] = []
     dominant_appliance: Flag = False
 
@@ -110,13 +111,17 @@ def _stored(house: House) -> list[apart.Stored]:
         sites = [n for n, m in building.elec_meters.items() if m.site_meter and not m.disabled]
         metered = _appliances(building)
         present = {int(name[5:]) for name in _inside(file, f"{key}/elec") if name[5:].isdecimal()}
-        for number in sorted(present | set(sites)):
+        for number in dict.fromkeys([*sites, *metered, *sorted(present)]):
+            if number not in present and number not in sites:  # a sum without it would be wrong
+                name, legs = metered[number]
+                found += [apart.Stored(Channel((), name, legs), lambda: iter(()))] * bool(legs[1:])
+                continue
             table, meter = f"{key}/elec/meter{number}/table", building.elec_meters.get(number)
             columns = _powers(_inside(file, table))
             kind = next((kind for kind in ("active", "apparent", "") if kind in columns), None)
             if kind is None and number not in sites:
                 continue
-            name, legs = metered.get(number, (f"meter_{number}", None))
+            name, legs = metered.get(number, (f"meter_{number}", (number,)))
             if meter and (meter.site_meter or meter.disabled):
                 name, legs = names.AGGREGATE * (number in sites), tuple(sites)
             ids = str(number), f"meter{number}"
@@ -133,7 +138,7 @@ def _stored(house: House) -> list[apart.Stored]:
 def _appliances(building: Building) -> dict[int, tuple[str, tuple[int, ...]]]:
     """For each meter, what it meters and all the meters of that. A shared one is named for all."""
     on_meter = defaultdict(list)
-    for appliance in building.appliances:
+    for appliance in sorted(building.appliances, key=lambda one: names.natural(one.instance)):
         for number in appliance.meters if appliance.type else ():
             on_meter[number].append(appliance)
     found = {}

@@ -12,15 +12,29 @@ class Inert:
     """Stands in for every class and function that a pickle asks for, such as a date."""
 
     def __init__(self, *arguments: object) -> None:
-        pass
+        self.arguments = arguments
 
     def __setstate__(self, state: object) -> None:
         pass
 
 
 class _Unpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> type:
-        return type("Inert", (Inert,), {})  # a new one each time, as a pickle may alter it
+    def find_class(self, module: str, name: str) -> Any:
+        """New each time, as a pickle may alter what it is given."""
+        if name in ("OrderedDict", "defaultdict"):
+            return lambda pairs=(): dict(pairs if isinstance(pairs, list) else ())
+        if name == "scalar":
+            return lambda kind, stored: _whole_number(kind, stored)
+        return type("Inert", (Inert,), {})
+
+
+def _whole_number(kind: Inert, stored: object) -> int | Inert:
+    """One of NumPy's, whose bytes an old pickle holds as text."""
+    stored = stored.arguments[0] if isinstance(stored, Inert) else stored
+    stored = stored.encode("latin1") if isinstance(stored, str) else stored
+    if kind.arguments[0] in ("b1", "i4", "i8") and isinstance(stored, bytes):
+        return int.from_bytes(stored[:8], "little", signed=True)
+    return Inert()
 
 
 def loads(data: bytes) -> Any:

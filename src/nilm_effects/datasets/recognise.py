@@ -12,7 +12,8 @@ from nilm_effects.tables.reader import open_table
 
 def recognise(path: Path) -> str:
     files = list(path.glob("*")) if existing_path(_as("table", path)).is_dir() else [path]
-    if any(file.suffix.lower() in (".h5", ".hdf5", ".hdf") for file in files):
+    suffixes = {file.suffix.lower() for file in files if file.stem.lower() != "houses"}
+    if suffixes & {".h5", ".hdf5", ".hdf"} and not suffixes & {".csv", ".gz", ".parquet"}:
         return "nilmtk"
     if any(file.name.upper().startswith("RAW_HOUSE") for file in files):
         return "refit"  # which says why it refuses them

@@ -85,5 +85,5 @@ def _layout(source: Source, house: House) -> columns.Layout:
         Channel((title,), built_in.get(key), unit="W" if key == "issues" else None)
         for title, key in zip(table.header, keys, strict=True)
     ]
-    rules = rules_of(source, house, table.header, table.path)
+    rules = rules_of(source, house, found, table.path)
     return columns.Layout(table, [keys.index("unix")], assign(source, rules, found, table.path))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, repeat
 from pathlib import Path
 
 from nilm_effects import names
@@ -21,7 +22,7 @@ from nilm_effects.tables.reader import Table, open_table
 SUFFIX = re.compile(r"\.((csv|tsv)(\.gz)?|parquet)$", re.I)
 TIME_TITLES = ("unix", "unixtime", "timestamp", "datetime", "time", "date")  # best first
 NOT_METERS = re.compile(r"(note|remark|comment|issue|flag)s?|status|index|id|unnamed\d*")
-UNIT = re.compile(r"(?:\s*[(\[]|[ _])(w|watts?|kw|utc|k?wh)[)\]]?$", re.I)
+UNIT = re.compile(r"(?:\s*[(\[]|[ _])(w|watts?|kw|(?-i:mW)|utc|local|k?wh)[)\]]?$", re.I)
 LEG = re.compile(rf"{names.AGGREGATE}_\d+")
 
 
@@ -29,7 +30,9 @@ def houses(source: Source) -> list[House]:
     path = existing_path(source)
     if path.is_file():
         return [House(SUFFIX.sub("", path.name), [path])]
-    others = {path / CHARACTERISTICS_FILE}
+    others = {
+        file for file in path.glob("*") if file.stem.lower() == Path(CHARACTERISTICS_FILE).stem
+    }
     if isinstance(source, Dataset) and source.characteristics:
         others.add(source.characteristics)
     others = {other.resolve() for other in others}
@@ -74,27 +77,43 @@ def _layouts(source: Source, house: House) -> list[columns.Layout]:
         has_aggregate = any(name == names.AGGREGATE or LEG.fullmatch(name) for name in named)
         return bool(_time_columns(named)) and has_aggregate
 
-    needs = "a `time` column and an `aggregate` column"
+    needs = (
+        "a `time` column and an `aggregate` column, or ones that `channels` (or --channel) names so"
+    )
     tables = [open_table(file, is_header, needs) for file in house.files]
-    rules = rules_of(source, house, (t for table in tables for t in table.header), house.origin)
+    columns_of = [[Channel((title,), _meter(title)) for title in table.header] for table in tables]
+    rules = rules_of(source, house, chain(*columns_of), house.origin)
+    titles = [_titles(table, rules) for table in tables]
+    legs = set(filter(LEG.fullmatch, chain(*titles)))
     spellings: dict[str, str] = {}
-    return [_layout(source, table, rules, spellings) for table in tables]
+    found = []
+    for table, own in zip(tables, titles, strict=True):
+        layout = _layout(source, table, own, rules)
+        if names.AGGREGATE not in own and legs & set(own) and legs - set(own):
+            del layout.meters[names.AGGREGATE]  # unknown, while this file lacks one of its legs
+        alike = {spellings.setdefault(names.key(m), m): parts for m, parts in layout.meters.items()}
+        found += [layout._replace(meters=alike)] * bool(alike)
+    return found
+
+
+def _titles(table: Table, rules: dict[str, ChannelRule]) -> list[str]:
+    renames = {names.key(old): rule.name for old, rule in rules.items() if rule.name is not None}
+    return [
+        _meter(renames.get(names.key(title), renames.get(names.key(_meter(title)), title)))
+        for title in table.header
+    ]
 
 
 def _layout(
-    source: Source, table: Table, rules: dict[str, ChannelRule], spellings: dict[str, str]
+    source: Source, table: Table, titles: list[str], rules: dict[str, ChannelRule]
 ) -> columns.Layout:
-    renames = {
-        names.key(named): rule.name for named, rule in rules.items() if rule.name is not None
-    }
-    titles = [_meter(renames.get(names.key(title), title)) for title in table.header]
-    units = [match[1].lower() if (match := UNIT.search(title)) else "" for title in table.header]
-    if "house" in titles:
-        raise UserError(
-            f"{table.path}: a file holds one house, but this has a `house` column. Give each "
-            "house its own file, without that column."
-        )
-    found, time = [], _time_columns(titles)
+    below = (f" ({unit.strip('()[]')})" if unit else "" for unit in chain(table.units, repeat("")))
+    matches = (UNIT.search(title + unit) for title, unit in zip(table.header, below, strict=False))
+    units = [match[1].lower() if match else "" for match in matches]
+    if wrong := {"house", "hour", "minute"} & set(titles):
+        fix = "Give each house its own file" if "house" in wrong else "Put it in the time column"
+        raise UserError(f"{table.path}: `{min(wrong)}` is not a meter. {fix}, and remove this one.")
+    found = []
     for written, title, unit in zip(table.header, titles, units, strict=True):
         key, is_leg = names.key(title), bool(LEG.fullmatch(title))
         is_meter = title and key not in TIME_TITLES and not NOT_METERS.fullmatch(key)
@@ -103,13 +122,24 @@ def _layout(
         name = names.AGGREGATE if is_leg else title if is_meter else None
         # A whole aggregate is preferred to the sum of its legs.
         name = None if is_leg and names.AGGREGATE in titles else name
-        stated = "kW" if unit == "kw" else "W" if unit.startswith("w") else None
-        found.append(Channel((written,), name, is_leg or None, stated))
+        stated = {"kw": "kW", "mw": "mW"}.get(unit, "W" if unit.startswith("w") else None)
+        found.append(Channel((written, _meter(written)), name, is_leg or None, stated))
     # The rules' names are in `titles` already, so what is left of them is their sums and units.
     rest = {n: rule if "+" in n else ChannelRule(unit=rule.unit) for n, rule in rules.items()}
+    in_utc = [title if unit == "utc" else "-" for title, unit in zip(titles, units, strict=True)]
+    time = _time_columns(titles)
+    if len(time) == 1 and titles[time[0]] in in_utc:  # beside one of the same name in local time
+        time = [in_utc.index(titles[time[0]])]
     meters = assign(source, rest, found, table.path, in_order=True)
-    meters = {spellings.setdefault(names.key(meter), meter): legs for meter, legs in meters.items()}
     return columns.Layout(table, time, meters, is_utc="utc" in (units[column] for column in time))
+
+
+def passed_over(source: Source) -> list[Path]:
+    """Files in the folder that look like tables, but belong to no house."""
+    path, read = existing_path(source), {file for house in houses(source) for file in house.files}
+    looks = re.compile(r"(?!houses\.|readme|[.~]).*\.(csv|tsv|gz|txt|dat|xlsx?|parquet)", re.I)
+    inside = (file for depth in range(4) for file in path.glob("*/" * depth + "*"))
+    return sorted(file for file in inside if looks.fullmatch(file.name) and file not in read)
 
 
 def _meter(title: str) -> str:

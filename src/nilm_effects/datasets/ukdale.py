@@ -23,7 +23,7 @@ def _stored(source: Source, house: House) -> list[apart.Stored]:
     mains = [
         apart.Stored(Channel(("mains", "mains.dat"), AGGREGATE), labelled.reader(source, file))
         for file in house.files
-        if file.name.lower() == "mains.dat"
+        if file.name.lower() == "mains.dat" and file.stat().st_size
     ]
 
     def described(number: int, channel: Channel) -> Channel:

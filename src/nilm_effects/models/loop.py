@@ -61,7 +61,7 @@ def optimise(
 
     A training that goes on from its `checkpoint` ends as an unbroken one does.
     """
-    done, best = _resume(stepper, checkpoint) if checkpoint and checkpoint.exists() else (0, None)
+    done, best = _resume(stepper, checkpoint) if checkpoint else (0, None)
     saved = time.monotonic()
     for step, batch in enumerate(islice(batches, done, None), start=done + 1):
         loss = stepper(recipe.rate(step), batch)
@@ -105,7 +105,10 @@ def _save(stepper: Stepper, step: int, best: Best | None, path: Path) -> None:
 
 
 def _resume(stepper: Stepper, path: Path) -> tuple[int, Best | None]:
-    (about, arrays), variables = archive.read(path), stepper.settle()
+    try:
+        (about, arrays), variables = archive.read(path), stepper.settle()
+    except UserError:  # there is none
+        return 0, None
     for variable, values in zip(variables, arrays, strict=False):
         variable.assign(values)
     if not about["best"]:

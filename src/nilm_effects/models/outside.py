@@ -29,6 +29,8 @@ def locate(path: str) -> None:
         sys.exit(f"there is no module '{package}'")
     folders = map(Path, spec.submodule_search_locations or ())
     files = [str(file) for folder in folders for file in sorted(folder.rglob("*.py"))]
+    if not files and Path(spec.origin or "").parent == Path.cwd():  # it may import its neighbours
+        files = sorted(map(str, Path.cwd().glob("*.py")))
     print(json.dumps(files or [spec.origin]))
 
 

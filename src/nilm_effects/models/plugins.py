@@ -73,9 +73,9 @@ def _run(path: str, python: Path | None, arguments: list[str], threads: int = 1)
             f"{interpreter}: {error.strerror}. Set `python` to the interpreter that has {path}."
         ) from None
     if done.returncode:
-        cause = (done.stderr.strip().splitlines() or [f"it ended with status {done.returncode}"])[
-            -1
-        ]
+        said = done.stderr.strip().splitlines() or [f"it ended with status {done.returncode}"]
+        *where, cause = (line for line in said[-9:] if not line.startswith("Traceback"))
+        sys.stderr.writelines(f"{path}: {line}\n" for line in where)
         raise UserError(
             f"{path} failed under {interpreter}: {cause:.500}. Check the import path, `python` and "
             "`params`."

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from math import ceil, cos, log2, pi
 from typing import Literal, NamedTuple
 
-from nilm_effects.config import Plugin, Training
-from nilm_effects.models import NETWORKS, PLUGGED_IN, Network
+from nilm_effects.config import Plugin, Split, Training
+from nilm_effects.models import LEARNT_TOGETHER, NETWORKS, PLUGGED_IN, Network
+from nilm_effects.names import kind_of
 
 
 class Fit(NamedTuple):
@@ -67,3 +68,8 @@ def recipe_for(fit: Fit, rows: int) -> Recipe:
     # A short training gains more from more steps than from larger ones.
     batch = min(batch, max(least, windows // (run * 100)))
     return Recipe("fast", windows, batch, run, ceil(windows / (batch * run) / 5), rate)
+
+
+def is_learnt_together(meter: str, plan: Split) -> bool:
+    """Whether `fcn` learns it with the house's other such appliances."""
+    return plan.split == "time" and kind_of(meter) in LEARNT_TOGETHER

@@ -33,7 +33,10 @@ class Remix:
     def __init__(self, rows: Rows, fit: Fit, recipe: Recipe) -> None:
         self.seed, self.recipe = fit.seed, recipe
         padded = Padded(rows.bins, recipe.run, recipe.run)
-        standby_w = np.nanquantile(rows.appliance_w, 0.2, axis=0).astype("float32")
+        least_w, low_w = np.nanquantile(rows.appliance_w, [0.002, 0.2], axis=0).astype("float32")
+        standby_w = np.where(
+            low_w - least_w < ON_W, low_w, least_w
+        )  # it may be on most of the time
         above_w = padded.placed(np.maximum(rows.appliance_w - standby_w, 0))
         on_w = np.minimum(ON_W, np.nanmax(above_w, axis=0) / 2)
         self.known = padded.positions[rows.known]
@@ -101,7 +104,7 @@ def footprints(
     changes = (plugs_w[apart:] != plugs_w[:-apart]).any(axis=1)
     near = np.convolve(changes, np.ones(len(LAGS)), "same") > 0
     rows = np.flatnonzero(near & known[apart:] & known[:-apart])
-    rows = rows[:: len(rows) // MOST_EDGES + 1]
+    rows = rows[rows + apart - LAGS[0] < len(plugs_w)][:: len(rows) // MOST_EDGES + 1]
     lagged = rows[:, None] - LAGS
     steps_w = (plugs_w[lagged + apart] - plugs_w[lagged]).astype("float64")
     steps_w = steps_w.reshape(len(rows), len(LAGS) * len(unit_w))

@@ -60,12 +60,9 @@ def answer(results: Results) -> list[str]:
     """The few sentences of the page's first screen."""
     said = headlines(results)
     if "Supported" in said:
-        first = said["Supported"][:2]
-        first += [
-            f"{more} more are supported." for more in [len(said["Supported"]) - 2] if more > 0
-        ]
-        doubts = said.get("Too small a study to tell", [])
-        first += doubts[:1] * ("finding" not in set(results.findings.verdict))
+        count = int((results.leading.verdict == "finding").sum())
+        first = said["Supported"][:2] + [f"In all, {count} effects are supported."] * (count > 2)
+        first += said.get("Too small a study to tell", [])[: 0 if count else 1]
     elif results.homes.columns.empty:
         first = ["No characteristic of the homes was given, so none could be tested."]
     else:
@@ -174,7 +171,11 @@ def _undecided(term: str, rows: pd.DataFrame, cases: int) -> str:
 
 
 def _stepwise(results: Results) -> list[str]:
-    kept = results.tables["effects"].merge(results.leading, on=[*CASE, "term"])
+    kept = (
+        results.tables["effects"]
+        .astype({"model": object})
+        .merge(results.findings, on=[*CASE, "model", "term"])
+    )
     supported = int((kept.verdict == "finding").sum())
     if supported == len(kept):
         return []

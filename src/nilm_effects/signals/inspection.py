@@ -1,6 +1,7 @@
 """What a house's meters recorded, and what in that would spoil a study."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -9,13 +10,16 @@ import numpy as np
 from nilm_effects import metrics, names
 from nilm_effects.config import Cleaning, threshold_w
 from nilm_effects.datasets.cache import Cache
+from nilm_effects.datasets.spill import HOUR_NS
 from nilm_effects.errors import UserError
 from nilm_effects.signals import symptoms
-from nilm_effects.signals.clean import clean
+from nilm_effects.signals.clean import Removed, clean
 from nilm_effects.signals.resample import own_period_s, read_counts, resample
 from nilm_effects.signals.series import DAY_NS, Series, period_ns
 
-PERIOD_S = 60  # of the bins that coverage, gaps and activations go by, unless a meter is slower
+PERIOD_S = (
+    60  # of the bins that coverage, gaps and activations go by, unless the aggregate is slower
+)
 RULES = ("empty", "too_high", "zero_aggregate", "frozen_aggregate", "frozen_plug")
 
 
@@ -49,8 +53,11 @@ def inspect(readings: Cache, rules: Cleaning) -> dict[str, Any]:
     for meter in readings.meters:
         row = {"meter": meter, "power": readings.about["powers"][meter]}
         row |= {"readings": raw[meter].count, "period_s": periods_s[meter]}
+        warnings += [
+            (meter, said) for said in _losses(raw[meter], raw[names.AGGREGATE], counts, meter)
+        ]
         if series and len(known_ns := series.time_ns[~np.isnan(series.power_w[meter])]):
-            row |= _binned(series, meter, known_ns)
+            row |= _binned(series, meter, known_ns, raw[names.AGGREGATE])
             day, bins = np.unique(known_ns // DAY_NS, return_counts=True)
             days[meter] = [day.tolist(), np.minimum(bins * period_s / 86_400, 1).round(2).tolist()]
         rows.append(row | {rule: counts[meter, rule] for rule in ("frozen_stretches", *RULES)})
@@ -58,15 +65,33 @@ def inspect(readings: Cache, rules: Cleaning) -> dict[str, Any]:
     return about | {"meters": rows, "days": days, "warnings": warnings}
 
 
-def _binned(series: Series, meter: str, known_ns: np.ndarray) -> dict[str, Any]:
-    """Coverage is of the aggregate's span."""
+def _losses(own: symptoms.Raw, total: symptoms.Raw, counts: Removed, meter: str) -> Iterator[str]:
+    alone = len(own.hours - total.hours) / max(len(own.hours), 1)
+    if alone > 0.2:
+        yield f"was read for {alone:.0%} of its hours with no aggregate, which no study can use."
+    if counts[meter, "too_high"] > max(5, (own.rises + own.falls) / 100):
+        yield f"has {counts[meter, 'too_high']:,} readings that are too high. Check its `unit`."
+    frozen = counts[meter, "frozen_aggregate" if meter == names.AGGREGATE else "frozen_plug"]
+    if frozen > own.count / 10:
+        yield f"is frozen for {frozen / own.count:.0%} of its readings, which count as unknown."
+
+
+def _binned(
+    series: Series, meter: str, known_ns: np.ndarray, total: symptoms.Raw
+) -> dict[str, Any]:
+    """Coverage is of the aggregate's span before cleaning, to the hour."""
+    start_ns, end_ns = series.about["within_ns"]
+    hours_ns = [ns for hour in total.hours if start_ns <= (ns := hour * HOUR_NS) < end_ns]
+    span_ns = max(series.time_ns[-1], max(hours_ns)) - min(
+        series.time_ns[0], min(hours_ns) + HOUR_NS
+    )
     step_ns = period_ns(series.about["period_s"])
     missing_ns = np.diff(known_ns) - step_ns
     first, last = np.datetime_as_string(known_ns[[0, -1]].astype("M8[ns]"), "D").tolist()
     row = {
         "first": first,
         "last": last,
-        "coverage": round(len(known_ns) / (np.ptp(series.time_ns) // step_ns + 1), 4),
+        "coverage": round(len(known_ns) / (span_ns // step_ns + 1), 4),
         "gaps": int(np.count_nonzero(missing_ns)),
         "longest_gap_h": round(missing_ns.max(initial=0) / 3.6e12, 1),
     }

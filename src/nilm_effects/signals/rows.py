@@ -32,8 +32,12 @@ class Rows:
 
 def joined(houses: Sequence[Rows]) -> Rows:
     """Several houses as one, with a gap between each and the next."""
+    bins, offset = [], 0
+    for rows in houses:  # each may be several already
+        bins.append(rows.bins + offset)
+        offset = bins[-1][-1] - rows.own_bins[-1] + HOUSES_APART
     return Rows(
-        np.concatenate([rows.bins + number * HOUSES_APART for number, rows in enumerate(houses)]),
+        np.concatenate(bins),
         np.concatenate([rows.aggregate_w for rows in houses]),
         np.concatenate([rows.appliance_w for rows in houses]),
     )

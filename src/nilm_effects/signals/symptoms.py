@@ -9,6 +9,7 @@ import numpy as np
 from nilm_effects import names
 from nilm_effects.config import threshold_w
 from nilm_effects.datasets import Readings
+from nilm_effects.datasets.spill import HOUR_NS
 from nilm_effects.signals.series import DAY_NS, Series
 
 KILOWATTS_BELOW = {names.AGGREGATE: 50}  # a home's highest reading; for a plug,
@@ -22,10 +23,12 @@ class Raw:
 
     count: int = 0
     highest: float = 0
+    large: int = 0  # readings that are too high to be kilowatts
     negative: int = 0
     fractional: int = 0
     rises: int = 0
     falls: int = 0
+    hours: set[int] = field(default_factory=set)  # since 1970, that have a reading
     zeros_by_hour: np.ndarray = field(default_factory=lambda: np.zeros(24, int))
     days_with_zeros: set[int] = field(default_factory=set)
 
@@ -37,27 +40,33 @@ class Raw:
             values = chunk.power_w[meter][known]
             raw.count += len(values)
             raw.highest = max(raw.highest, float(np.abs(values).max(initial=0)))
+            limit = KILOWATTS_BELOW.get(meter, PLUG_KILOWATTS_BELOW)
+            raw.large += int(np.count_nonzero(np.abs(values) >= limit))
+            hours = chunk.time_ns[known] // HOUR_NS
+            raw.hours |= set(hours[np.diff(hours, prepend=hours[:1] - 1) != 0].tolist())
             raw.negative += int(np.count_nonzero(values < 0))
             raw.fractional += int(np.count_nonzero(values != np.rint(values)))
             raw.rises += int(np.count_nonzero(values[1:] > values[:-1]))
             raw.falls += int(np.count_nonzero(values[1:] < values[:-1]))
             if meter == names.AGGREGATE:
-                hours = chunk.time_ns[known][values == 0] // (DAY_NS // 24)
+                hours = hours[values == 0]
                 raw.zeros_by_hour += np.bincount(hours % 24, minlength=24)
                 raw.days_with_zeros |= set(np.unique(hours // 24).tolist())
         return raw
 
-    def is_kilowatts(self, meter: str) -> bool:
-        limit = KILOWATTS_BELOW.get(meter, PLUG_KILOWATTS_BELOW)
-        return self.highest < limit and 2 * self.fractional > self.rises + self.falls > 0
+    @property
+    def is_kilowatts(self) -> bool:
+        """A spike or two do not count against it."""
+        few = self.large <= 1 + self.count // 100_000
+        return few and 2 * self.fractional > self.rises + self.falls > 4
 
     def warnings(self, meter: str) -> Iterator[str]:
         if not self.highest:
             yield "is all zeros: it was unplugged or never used." if self.count else "is empty."
         elif self.rises >= 20 and self.falls <= self.rises / 50:
             yield "hardly ever falls, so it looks like a running total. Give power, not energy."
-        elif meter != names.REACTIVE and self.is_kilowatts(meter):
-            yield f"never passes {self.highest:.3g}, so it looks like kilowatts. Set `unit: kW`."
+        elif meter != names.REACTIVE and self.is_kilowatts:
+            yield "has only small fractions, so it looks like kilowatts. Set its `unit` to kW."
         if meter != names.AGGREGATE:
             return
         by_day = np.convolve(np.tile(self.zeros_by_hour, 2), np.ones(14), "valid").max()

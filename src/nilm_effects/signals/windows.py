@@ -5,6 +5,9 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from nilm_effects import limits
+from nilm_effects.errors import UserError
+
 
 class Padded:
     """Rows laid end to end, with room before and after each unbroken stretch."""
@@ -18,6 +21,11 @@ class Padded:
         self.lengths = np.diff(np.r_[self.starts, len(bins)])
         afters = after + -(before + self.lengths + after) % align
         skipped = np.cumsum(before + afters) - afters
+        if skipped[-1] > limits.PADDING:
+            raise UserError(
+                f"the readings are in {len(self.starts):,} pieces with gaps between, which is too "
+                "many to pad each. Use a longer period, or a longer `max_fill_s`."
+            )
         self.positions = np.arange(len(bins)) + np.repeat(skipped, self.lengths)
         self.copies = np.ones(len(bins), "int32")
         self.copies[self.starts] += before

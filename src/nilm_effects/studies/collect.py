@@ -37,5 +37,5 @@ def run(
 
 
 def predictions_in(folder: Path) -> list[Path]:
-    """In the study's order. A study that we did not train has none."""
+    """In the study's order."""
     return sorted(folder.glob("*/*.parquet"), key=lambda path: read_about(path)["place"])

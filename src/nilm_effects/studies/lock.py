@@ -1,14 +1,14 @@
 """One run at a time in a folder. These locks, unlike Snakemake's, end with their process."""
 
-import atexit
 import errno
 import fcntl
 import os
 import sys
 from pathlib import Path
+from uuid import uuid4
 
 from nilm_effects.errors import UserError
-from nilm_effects.files import SCRATCH, remove
+from nilm_effects.files import SCRATCH, remove, write_text
 
 RESULTS = Path("results")
 RUN, JOBS = RESULTS / "_logs" / "run.lock", RESULTS / "_logs" / "jobs.lock"
@@ -16,8 +16,7 @@ RUN, JOBS = RESULTS / "_logs" / "run.lock", RESULTS / "_logs" / "jobs.lock"
 
 def claim_folder() -> None:
     """For as long as this process lives. Clears up after a run that was killed."""
-    run = _opened(RUN)
-    if not _locked(run, fcntl.LOCK_EX | fcntl.LOCK_NB):
+    if not _locked(_opened(RUN), fcntl.LOCK_EX | fcntl.LOCK_NB):
         raise UserError(
             f"{RESULTS.absolute()}: another run is working here. Let it finish or stop it, and "
             "then give this command again."
@@ -27,20 +26,30 @@ def claim_folder() -> None:
         print("Waiting for jobs that a stopped run has left running.", file=sys.stderr)
         _locked(jobs, fcntl.LOCK_EX)
     os.close(jobs)
-    if os.fstat(run).st_size:
-        for scratch in sorted(RESULTS.rglob(f"{SCRATCH}.*")):
-            remove(scratch)
-    os.ftruncate(run, 1)  # until a clean end; a hole takes no room on a full disk
-    atexit.register(_finish, run)
+    for scratch in sorted(RESULTS.rglob(f"{SCRATCH}.*")):
+        remove(scratch)
+    _distrust_if_moved()
+
+
+def _distrust_if_moved() -> None:
+    """Snakemake keeps apart what each result was made with, and without that takes it as current.
+
+    So where the two folders do not belong together, every job's timing is removed. That reruns the
+    job, though no fit that is in the store.
+    """
+    marks = [RUN.with_name("mark"), Path(".snakemake/nilm-effects")]
+    if not all(map(Path.exists, marks)) or len({mark.read_text() for mark in marks}) > 1:
+        for pattern in ("_cache/data/**/*.json", "*/jobs/**/*.json", "*/sweeps/**/sweep.json"):
+            for timing in list(RESULTS.glob(pattern)):
+                timing.unlink()
+        token = uuid4().hex
+        for mark in marks:
+            write_text(mark, token)
 
 
 def join_run() -> None:
     """A job says that it is at work, in case it outlives its run."""
     _locked(_opened(JOBS), fcntl.LOCK_SH)
-
-
-def _finish(run: int) -> None:
-    os.ftruncate(run, 0)
 
 
 def _opened(path: Path) -> int:

@@ -54,7 +54,11 @@ class Needs:
         seconds = 2 * cost.of_job(study, job.models, job.period_s, dataset).seconds
         passes = study.training.epochs or study.training.recipe == "paper"
         memory_mb = 2000 + max(LARGE_MB.get(model, 0) for model in job.models) + rows * 400 / 1e6
-        return Need(memory_mb, seconds * (len(training.series) if passes else 1), is_network=True)
+        seconds *= len(training.series) if passes else 1
+        plugins = filter(None, map(self.plan.config.models.get, job.models))
+        if outside := sum(bool(plugin.nilmtk) for plugin in plugins):  # of unknown cost
+            memory_mb, seconds = memory_mb + 4000, seconds + 3600 * outside * len(study.seeds)
+        return Need(memory_mb, seconds, is_network=True)
 
     def sweep(self, w: Any) -> Need:
         study, sweeps = self.plan.requirements(w.study), self.plan.sweeps[w.study]

@@ -24,9 +24,11 @@ from nilm_effects.config import (
 )
 from nilm_effects.config.fields import validated
 from nilm_effects.datasets import House, characteristics, enertalk, find_house, format_of, refit
+from nilm_effects.datasets.load import houses_of
 from nilm_effects.errors import UserError, suggest
 from nilm_effects.files import PUBLISHED
-from nilm_effects.models import LEARNT_TOGETHER, plugins
+from nilm_effects.models import plugins
+from nilm_effects.models.recipes import is_learnt_together
 from nilm_effects.studies import cost
 from nilm_effects.studies.trials import is_tuned
 
@@ -85,7 +87,7 @@ class Plan:
         groups: dict[tuple[str, float, tuple[str, ...], str], list[str]] = defaultdict(list)
         others = tuple(sorted(set(spec.models) - {"fcn"}))
         for house, appliance, period_s in self.targets[study]:
-            shares = spec.split == "time" and names.kind_of(appliance) in LEARNT_TOGETHER
+            shares = is_learnt_together(appliance, spec)
             if "fcn" in spec.models:
                 groups[house, period_s, ("fcn",), "" if shares else appliance].append(appliance)
             if others:
@@ -141,9 +143,7 @@ class Houses:
     def __init__(self, dataset: Dataset, used: dict[str, House]) -> None:
         self.dataset, self.used = dataset, used
         self.where = str(dataset.path or "the simulation")
-        self.present = format_of(dataset).houses(dataset)
-        for house in dataset.channels.keys() - {"all"}:
-            find_house(house, self.present, f"`channels` of {self.where}")
+        self.present = houses_of(dataset)
         self.meters: dict[str, list[str]] = {}
 
     def of(self, appliance: str, wanted: list[str] | None) -> list[str]:

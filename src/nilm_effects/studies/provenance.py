@@ -42,7 +42,8 @@ def run(
         tables = []
     else:
         tables = [PUBLISHED / "mae.csv", PUBLISHED / "houses.csv"]
-    houses = [read_about(path) for path in predictions_in(provenance.parent / "predictions")]
+    predictions = predictions_in(provenance.parent / "predictions")
+    houses = list(map(read_about, predictions)) if isinstance(study, Households) else []
     rows = [{"job": _job(path)} | json.loads(path.read_bytes()) for path in times]
     fits: list[dict[str, Any]] = []
     for about in houses:

@@ -7,10 +7,9 @@ import numpy as np
 
 from nilm_effects.config import Plugin, Split, Training
 from nilm_effects.files import link, whole
-from nilm_effects.models import LEARNT_TOGETHER
 from nilm_effects.models.kept import Origin
-from nilm_effects.models.recipes import Fit
-from nilm_effects.names import find_meter, kind_of, slug
+from nilm_effects.models.recipes import Fit, is_learnt_together
+from nilm_effects.names import find_meter, slug
 from nilm_effects.signals.series import Series, period_ns, read_about, read_series
 from nilm_effects.signals.split import LeftOut, Parts, coverage, read_parts, read_together
 from nilm_effects.studies.fitting import fitted
@@ -73,8 +72,8 @@ def run(
 
 def _with_companions(meter: str, own: Parts, series: Path, plan: Split) -> tuple[list[str], Parts]:
     """What `fcn` learns with this appliance, whatever the study asks for (data rule 6)."""
-    if plan.split == "time" and kind_of(meter) in LEARNT_TOGETHER:
-        meters = [m for m in read_about(series)["meters"] if kind_of(m) in LEARNT_TOGETHER]
+    if is_learnt_together(meter, plan):
+        meters = [m for m in read_about(series)["meters"] if is_learnt_together(m, plan)]
         learnt, parts = read_together(series, sorted(meters), plan)
         if meter in learnt:
             return learnt, parts

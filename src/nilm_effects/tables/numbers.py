@@ -1,5 +1,7 @@
 """Numbers from cells, with a decimal point or a decimal comma."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -33,9 +35,9 @@ def is_number(cells: pa.Array) -> pa.Array:
 class Numbers:
     """Parses one file's cells. The first cells that show its decimal mark settle it."""
 
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self.mark: str | None = None
+    def __init__(self, table: Table, mark: str | None = None, or_else: str = "") -> None:
+        """`or_else` is another way to settle the mark, for a message."""
+        self.table, self.mark, self.or_else = table, mark, or_else
 
     def parse(self, columns: dict[int, pa.Array]) -> dict[int, np.ndarray]:
         """Each column as floats, NaN where it is empty."""
@@ -46,6 +48,8 @@ class Numbers:
                 pass
         texts = {column: tidy(cells) for column, cells in columns.items()}
         self.mark = self.mark or _decimal_mark(list(texts.values()))
+        if not self.mark and self.table.delimiter == "\t" and _all_have_points(texts.values()):
+            self.mark = "."
         return {column: self._parse_text(column, text) for column, text in texts.items()}
 
     def _parse_text(self, column: int, text: pa.Array) -> np.ndarray:
@@ -62,7 +66,8 @@ class Numbers:
                 column,
                 unclear[0].as_py(),
                 "is ambiguous: its mark could be decimal or could group thousands. Save the file "
-                "with commas between cells, decimal points and no thousands marks.",
+                "with commas between cells, decimal points and no thousands marks"
+                f"{self.or_else}.",
             )
         plain = pc.replace_substring_regex(text, f"[{_GROUP[mark]} ']", "")
         return _floats(pc.replace_substring(plain, mark, "."))
@@ -75,6 +80,14 @@ def _decimal_mark(texts: list[pa.Array]) -> str | None:
         for mark in ".,"
     )
     return None if points == commas else "." if points > commas else ","
+
+
+def _all_have_points(texts: Iterable[pa.Array]) -> bool:
+    """`1.250` and `2.500` alone are decimal, but beside `850` they may be thousands."""
+    counts = [pc.match_substring(text, ".") for text in texts]
+    return not any(found.false_count for found in counts if found.true_count) and any(
+        found.true_count for found in counts
+    )
 
 
 def _floats(cells: pa.Array) -> np.ndarray:

@@ -1,11 +1,13 @@
 """Finds a file's header and streams its columns, from text, Parquet or a workbook."""
 
 import csv
+import re
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,7 +21,7 @@ HEADER_WITHIN_LINES = 100
 CHUNK_ROWS = 2**18
 
 IsHeader = Callable[[list[str]], bool]
-csv.field_size_limit(limits.LINE_BYTES)
+UNIT = re.compile(r"[(\[]?(|-|s|utc|local|unix|[km]?wh?|watts?)[)\]]?", re.I)
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,12 @@ class Table:
     delimiter: str | None = None  # None where the cells are not text
     header_line: int = 0  # 0 where the file has none
     rows: list[list[str]] | None = None  # a workbook's, from its first
+    units: Sequence[str] = ()  # from a row of them under the header
 
     @property
     def has_points(self) -> bool:
         """Whether a point in a number is taken to be decimal, unless the file shows otherwise."""
-        return self.delimiter not in (";", "|")
+        return self.delimiter not in (";", "|", "\t")
 
     def chunks(
         self, columns: Sequence[int], numeric: Collection[int] = ()
@@ -121,8 +124,8 @@ def open_table(path: Path, is_header: IsHeader, needs: str) -> Table:
 def open_bare(path: Path, header: list[str], delimiter: str) -> Table:
     """A file with no header, whose first columns are `header`'s."""
     with naming(path), text.open_text(path) as file:
-        lines = (text.line_of(file, path).strip() for _ in range(HEADER_WITHIN_LINES))
-        first = next((line for line in lines if line and not line.startswith("#")), "")
+        lines = (text.line_of(file, path).rstrip("\n") for _ in range(HEADER_WITHIN_LINES))
+        first = next((line for line in lines if line.strip() and not line.startswith("#")), "")
     delimiter = next((mark for mark in (";", "\t", delimiter, ",") if mark in first), delimiter)
     limits.require_columns(path, width := first.count(delimiter) + 1)
     return Table(path, header + [""] * (width - len(header)), delimiter)
@@ -159,13 +162,27 @@ def _in_text(path: Path, is_header: IsHeader) -> tuple[Table | None, str]:
             line = text.line_of(file, path).rstrip("\n")
             first = first or line.strip()
             for delimiter in text.DELIMITERS:
-                header = [
-                    cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])
-                ]
+                header = _cells(line, delimiter)
                 limits.require_columns(path, len(header))
                 if is_header(header):
-                    return Table(path, header, delimiter, number), first
+                    return _under(Table(path, header, delimiter, number), file), first
     return None, first
+
+
+def _under(table: Table, file: IO[str]) -> Table:
+    """The next line may hold units, and may end in more or fewer empty cells than the header."""
+    cells, header = _cells(text.line_of(file, table.path), table.delimiter or ""), table.header
+    if not any(cells):
+        return table
+    if all(map(UNIT.fullmatch, cells)):
+        return replace(table, header_line=table.header_line + 1, units=cells)
+    if not any(cells[len(header) :] + header[len(cells) :]):
+        return replace(table, header=[*header, *[""] * len(cells)][: len(cells)])
+    return table
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
 
 
 @contextmanager

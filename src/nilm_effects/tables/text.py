@@ -1,6 +1,8 @@
 """The rows of delimited text, parsed a block of lines at a time on several threads."""
 
+import csv
 import gzip
+import io
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import IO
@@ -14,6 +16,7 @@ from nilm_effects.parallel import mapped
 
 DELIMITERS = ",;\t|"
 CHUNK_BYTES = 2**22
+csv.field_size_limit(2 * CHUNK_BYTES)
 NOT_THERE = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"]
 
 
@@ -78,6 +81,8 @@ def chunks(
                 f"others have {row.expected_columns}. Mend or remove the row; if the file was cut "
                 "short, copy it again."
             ) from None
+        if b'"' in block and block.count(b"\n") > table.num_rows:
+            _require_closed(path, block, delimiter, width)
         return [column.combine_chunks() for column in table.columns]
 
     def tried(block: bytes) -> tuple[bytes, list[pa.Array] | None]:
@@ -135,6 +140,17 @@ def _require_short(path: Path, text: bytes) -> None:
             start = max(text.rfind(end, 0, first) for end in (b"\n", b"\r")) + 1
             if len(text[start : start + limits.LINE_BYTES + 1].splitlines()[0]) > limits.LINE_BYTES:
                 raise _too_long(path)
+
+
+def _require_closed(path: Path, block: bytes, delimiter: str, width: int) -> None:
+    """A cell may have several lines, but one that holds a whole row has swallowed it."""
+    for row in csv.reader(io.StringIO(block.decode(), newline=""), delimiter=delimiter):
+        for first, *more in (cell.splitlines() for cell in row if "\n" in cell):
+            if any(line.count(delimiter) >= width - 1 for line in more):
+                raise UserError(
+                    f"{path}: the quote before {first!r:.60} is not closed on its line, so the "
+                    "rows after it would be lost. Close or remove it."
+                )
 
 
 def _too_long(path: Path) -> UserError:

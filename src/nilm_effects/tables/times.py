@@ -16,7 +16,7 @@ SECOND_NS = 10**9
 _STAMP = (
     r"(?i)^(?P<date>.+?)(?:(?:[T_]|,? +(?:at )?)(?P<hour>[01]?\d|2[0-4])[:.](?P<minute>[0-5]\d)"
     r"(?:[:.](?P<second>[0-5]\d(?:[.,]\d+)?))?\s*(?P<half>[AP]\.?M\.?)?"
-    r"\s*(?P<zone>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<ahead_h>\d\d):?(?P<ahead_m>\d\d)?)?)?$"
+    r"\s*(?P<zone>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<ahead_h>\d\d?):?(?P<ahead_m>\d\d)?)?)?$"
 )
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)?(Z?)$"
 _NOT_A_TIME = "is not a date and time. Write it as 2014-06-01 13:00:00, or as Unix time."
