@@ -6,17 +6,14 @@ import shlex
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from nilm_effects.commands.options import DatasetAt, pairs_of, reads_data, validated_options
 from nilm_effects.errors import UserError
 from nilm_effects.files import SHIPPED
-
-if TYPE_CHECKING:
-    from nilm_effects.config import Dataset
-    from nilm_effects.config.fields import M
 
 app = typer.Typer(
     help="What decides how well load disaggregation works.",
@@ -28,17 +25,7 @@ app = typer.Typer(
 
 
 Data = Annotated[Path, Argument(help="A file, or a data set's folder.")]
-Format = Annotated[str | None, Option(help="As in the config. [default: found from the files]")]
 OneHouse = Annotated[str | None, Option(help="Which house, if there are several.")]
-Zone = Annotated[str | None, Option(help="Of stamps that have no offset. [default: UTC]")]
-Order = Annotated[
-    str | None, Option(help="day_first, month_first or year_first, for dates like 03/02/2015.")
-]
-Unit = Annotated[str | None, Option(help="W, kW or mW, where a title does not say. [default: W]")]
-Decimal = Annotated[str | None, Option(help="point or comma, for numbers like 1,250.")]
-Channels = Annotated[
-    list[str] | None, Option(metavar="CHANNEL=NAME", help="What a column meters: Power=aggregate.")
-]
 
 
 class Layout(StrEnum):
@@ -72,24 +59,18 @@ def run(context: typer.Context) -> None:
 
 
 @app.command()
+@reads_data
 def init(
+    dataset_at: DatasetAt,
     data: Annotated[Path | None, Argument(help="A data set. Without one, simulated homes.")] = None,
     out: Annotated[Path | None, Option(help="[default: nilm-effects.yaml]")] = None,
-    format: Format = None,
-    timezone: Zone = None,
-    date_order: Order = None,
-    decimal: Decimal = None,
-    unit: Unit = None,
-    channel: Channels = None,
 ) -> None:
     """Write a commented config that runs as it is."""
     from nilm_effects.commands.init import EXAMPLE, init
     from nilm_effects.commands.inspect import passed_over
     from nilm_effects.config.file import OWN
 
-    dataset = (
-        _dataset(data, format, timezone, date_order, decimal, unit, channel) if data else EXAMPLE
-    )
+    dataset = dataset_at(data) if data else EXAMPLE
     found = init(dataset, out or OWN)
     for said in passed_over(dataset):
         print(said, file=sys.stderr)
@@ -114,34 +95,26 @@ def fetch(
 
 
 @app.command()
+@reads_data
 def inspect(
+    dataset_at: DatasetAt,
     path: Data,
-    format: Format = None,
     house: Annotated[str | None, Option(help="Only this house.")] = None,
-    timezone: Zone = None,
-    date_order: Order = None,
-    decimal: Decimal = None,
-    unit: Unit = None,
-    channel: Channels = None,
     csv: Annotated[bool, Option("--csv", help="Print the table as CSV.")] = False,
 ) -> None:
     """Show what each meter recorded, and what would spoil a study."""
     from nilm_effects.commands.inspect import inspect
 
-    inspect(_dataset(path, format, timezone, date_order, decimal, unit, channel), house, csv)
+    inspect(dataset_at(path), house, csv)
 
 
 @app.command()
+@reads_data
 def resample(
+    dataset_at: DatasetAt,
     path: Data,
     period: Annotated[float, Option(help="The length of a bin, in seconds.")],
-    format: Format = None,
     house: OneHouse = None,
-    timezone: Zone = None,
-    date_order: Order = None,
-    decimal: Decimal = None,
-    unit: Unit = None,
-    channel: Channels = None,
 ) -> None:
     """Print one cleaned house as CSV."""
     from nilm_effects.config import Binning
@@ -149,8 +122,8 @@ def resample(
     from nilm_effects.signals.resample import pieces
     from nilm_effects.signals.series import write_csv
 
-    period_s = _options(Binning, period=period).period
-    dataset = _dataset(path, format, timezone, date_order, decimal, unit, channel)
+    period_s = validated_options(Binning, period=period).period
+    dataset = dataset_at(path)
     with loaded(dataset, one_house(dataset, house)) as readings:
         write_csv(pieces(readings, period_s, dataset.cleaning), sys.stdout.buffer)
         if readings.about["simulated"]:
@@ -158,16 +131,12 @@ def resample(
 
 
 @app.command()
+@reads_data
 def disaggregate(
+    dataset_at: DatasetAt,
     model: Annotated[Path, Argument(help="A file from results/<study>/models/.")],
     data: Data,
-    format: Format = None,
     house: OneHouse = None,
-    timezone: Zone = None,
-    date_order: Order = None,
-    decimal: Decimal = None,
-    unit: Unit = None,
-    channel: Channels = None,
     builder: Annotated[
         str | None, Option(help="For a Keras model of your own, its import path.")
     ] = None,
@@ -177,7 +146,7 @@ def disaggregate(
     from nilm_effects.datasets.load import one_house
     from nilm_effects.signals.series import write_csv
 
-    dataset = _dataset(data, format, timezone, date_order, decimal, unit, channel)
+    dataset = dataset_at(data)
     write_csv(disaggregate(model, dataset, one_house(dataset, house), builder), sys.stdout.buffer)
 
 
@@ -208,7 +177,7 @@ def analyse(
     from nilm_effects.config import Method
     from nilm_effects.report.headlines import caveats, headlines
 
-    method = _options(
+    method = validated_options(
         Method,
         response=response,
         squared=_between_commas(squared),
@@ -274,7 +243,7 @@ def simulate(
     from nilm_effects.datasets.simulator.write import write
 
     effects = {"use_pct": _effects(use), "background_pct": _effects(background)}
-    simulation = _options(
+    simulation = validated_options(
         Simulation,
         houses=houses,
         days=days,
@@ -289,50 +258,13 @@ def simulate(
     print(f"Wrote {simulation.houses} simulated homes to {out}.", file=sys.stderr)
 
 
-def _dataset(
-    path: Path,
-    format: str | None,
-    timezone: str | None,
-    date_order: str | None,
-    decimal: str | None,
-    unit: str | None,
-    channels: list[str] | None,
-) -> "Dataset":
-    from nilm_effects.config import Dataset
-    from nilm_effects.datasets.recognise import recognise
-
-    given = {"timezone": timezone, "date_order": date_order, "decimal": decimal, "unit": unit}
-    rules = _pairs(channels, "a channel as CHANNEL=NAME, such as Power=aggregate")
-    return _options(
-        Dataset,
-        path=path,
-        format=format or recognise(path),
-        channels=rules and {"all": rules},
-        **given,
-    )
-
-
-def _options(model: "type[M]", **options: object) -> "M":
-    """An option that was not given has the config's default."""
-    from nilm_effects.config.fields import validated
-
-    return validated(model, {k: v for k, v in options.items() if v is not None}, "options")
-
-
 def _between_commas(given: list[str] | None) -> list[str] | None:
     return [name for names in given or () for name in names.split(",") if name.strip()] or None
 
 
 def _effects(given: list[str] | None) -> dict[str, str] | None:
-    pairs = _pairs(given, "an effect as TERM=PERCENT, such as occupants=40")
+    pairs = pairs_of(given, "an effect as TERM=PERCENT, such as occupants=40")
     return pairs and {term: percent.rstrip("%") for term, percent in pairs.items()}
-
-
-def _pairs(given: list[str] | None, how: str) -> dict[str, str] | None:
-    pairs = [pair.rpartition("=") for pair in given or ()]
-    if not all(key for key, _, _ in pairs):
-        raise UserError(f"options: write {how}.")
-    return {key: value for key, _, value in pairs} or None
 
 
 def main() -> None:

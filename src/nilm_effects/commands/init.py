@@ -90,7 +90,7 @@ def init(dataset: Dataset, out: Path) -> str:
 
 
 def _glimpse(dataset: Dataset, house: House) -> Glimpse | None:
-    chunks, found = format_of(dataset).read(dataset, house), []
+    chunks, found = format_of(dataset).read(dataset, house), list[Readings]()
     for chunk in (chunk for chunk in chunks if len(chunk.time_ns)):
         power_w = {name.partition(LEG)[0]: values for name, values in chunk.power_w.items()}
         if len(found) == CHUNKS or (found and names.AGGREGATE not in power_w):

@@ -33,7 +33,7 @@ class Remix:
     def __init__(self, rows: Rows, fit: Fit, recipe: Recipe) -> None:
         self.seed, self.recipe = fit.seed, recipe
         padded = Padded(rows.bins, recipe.run, recipe.run)
-        least_w, low_w = np.nanquantile(rows.appliance_w, [0.002, 0.2], axis=0).astype("float32")
+        least_w, low_w = (np.nanquantile(rows.appliance_w, share, axis=0) for share in (0.002, 0.2))
         standby_w = np.where(
             low_w - least_w < ON_W, low_w, least_w
         )  # it may be on most of the time

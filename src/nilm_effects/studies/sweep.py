@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,7 @@ from nilm_effects.signals.blocks import LABELS, Blocks, has_reactive, read_block
 from nilm_effects.signals.series import period_ns, read_about
 from nilm_effects.studies import fits, trials
 from nilm_effects.studies.trials import Trial, Use
-
-VALIDATION_SHARE = 0.15
+from nilm_effects.studies.tuning import searched
 
 
 def run(
@@ -105,24 +104,15 @@ class Sweep:
 
     def _searched(self, number: int) -> Settings:
         """At the fastest rate, on the houses of the other folds alone."""
-        from nilm_effects.models.search import search
-
         fold, period_s = trials.folds_of(self.study, self.trainable)[number], min(self.rates)
         folds = trials.folds_of(
             self.study, {h: t for h, t in self.trainable.items() if h not in fold}
         )
         others = [self.blocks(h, period_s) for part in folds for h in part if self.trainable[h]]
         view_ns = period_ns(self.rates[period_s].samples * period_s)
-        train, validation = _held_out(others, view_ns, self.study.test_blocks)
-        if not validation:  # so few blocks that nothing can be told
-            return block_recipes.published(self.model, self.appliance)
-
-        def score(settings: Settings) -> float:
-            fit = BlockFit(self.model, self.study.seeds[0], self.study.training, settings)
-            scored = self._scored(fit, train, validation, period_s)
-            return float(np.mean([figures["auroc"] for figures in scored]))
-
-        return search(self.model, self.study.training.search_steps, self.study.seeds[0], score)
+        scored = partial(self._scored, period_s=period_s)
+        found = searched(self.study, self.model, others, view_ns, scored)
+        return found or block_recipes.published(self.model, self.appliance)
 
     def _scored(
         self, fit: BlockFit, train: list[Blocks], test: list[Blocks], period_s: float
@@ -175,22 +165,3 @@ class Sweep:
         for rows in np.array_split(np.arange(len(blocks.rows)), len(blocks.rows) // 1024 + 1):
             digest.update(read(blocks[rows]).tobytes())
         return digest.digest()
-
-
-def _held_out(
-    houses: list[Blocks], view_ns: int, per_state: int | None
-) -> tuple[list[Blocks], list[Blocks]]:
-    """Data rule 7: a quarter of the houses, or the end of each where there are fewer than four."""
-    if len(houses) >= 4:
-        return houses[len(houses) // 4 :], [
-            blocks.first(per_state) for blocks in houses[: len(houses) // 4]
-        ]
-    train, validation = [], []
-    for blocks in houses:
-        share = 1 - VALIDATION_SHARE
-        cut = np.quantile(blocks.time_ns, share, weights=blocks.weights, method="inverted_cdf")
-        before, after = blocks[blocks.time_ns + view_ns <= cut], blocks[blocks.time_ns >= cut]
-        has_both = all(len(set(part.on)) == 2 for part in (before, after))
-        train.append(before if has_both else blocks)
-        validation += [after] * has_both
-    return train, validation
