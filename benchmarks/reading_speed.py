@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -67,7 +68,8 @@ def main() -> None:
             print("ours {:.1f} s, {:.0f} MB; pandas {:.1f} s, {:.0f} MB".format(*ours, *theirs))
         print(f"median ratio: {median(ratios):.1f}")
         if options.tenfold:
-            repeat(file, 10)
+            with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts at its parent's
+                apart.submit(repeat, file, 10).result()
             seconds, peak_mb = measure([*OURS, "resample", folder, "--period", "60", *layout])
             print(f"ten times the rows: {seconds / ours[0]:.1f} times as long, {peak_mb:.0f} MB")
 

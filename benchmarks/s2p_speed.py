@@ -5,13 +5,13 @@
 Each side is timed from the series in watts: building and compiling the network, cutting windows,
 training and validating (stock: after each epoch, in batches of 512). Prediction is timed over
 the test rows, again with the cutting. Only windows centred on a known row count as trained on.
+Ours is timed for the same epochs, which take it a few seconds, and for its recipe's own length.
 """
 
 import argparse
 import os
 import time
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -34,7 +34,7 @@ def simulated_house(days: int) -> Parts:
     return split(series, "washing_machine", Split(), 20)
 
 
-def ours(parts: Parts, epochs: float) -> tuple[float, float]:
+def ours(parts: Parts, epochs: float | None) -> tuple[float, float]:
     from nilm_effects.models.batches import Batches
     from nilm_effects.models.training import train
 
@@ -76,16 +76,13 @@ def main() -> None:
     options = parser.parse_args()
     print(backend.start(os.cpu_count() or 1))
     parts = simulated_house(options.days)
-    ratios = []
     for _ in range(options.repeats):
-        fast, slow = ours(parts, options.epochs), stock_keras(parts, options.epochs)
-        ratios.append(np.divide(fast, slow))
-        print("windows a second, ours / stock:", end=" ")
-        print(
-            f"training {fast[0]:,.0f} / {slow[0]:,.0f}, prediction {fast[1]:,.0f} / {slow[1]:,.0f}"
-        )
-    training, prediction = (median(column) for column in zip(*ratios, strict=True))
-    print(f"median ratio: training {training:.1f}, prediction {prediction:.1f}")
+        rates = {"as many epochs": ours(parts, options.epochs), "its own length": ours(parts, None)}
+        slow = stock_keras(parts, options.epochs)
+        print(f"stock: {slow[0]:,.0f} windows a second in training, {slow[1]:,.0f} in prediction")
+        for length, fast in rates.items():
+            times = np.divide(fast, slow).round(1)
+            print(f"ours, {length}: {fast[0]:,.0f} ({times[0]}x), {fast[1]:,.0f} ({times[1]}x)")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from nilm_effects.studies import cost
 from nilm_effects.studies.wiring import Wiring
 
 WORTH_A_GPU_S = 60
-LARGE_MB = {"sgn": 1500, "s2p": 800, "window_gru": 1500}  # more than the other networks take
+LARGE_MB = {"sgn": 1500, "fcn": 800, "window_gru": 1500}  # more than the other networks take
 
 
 class Need(NamedTuple):
@@ -53,7 +53,7 @@ class Needs:
         rows = cost.rows_of(study, job.period_s, dataset) * len(training.series)
         seconds = 2 * cost.of_job(study, job.models, job.period_s, dataset).seconds
         passes = study.training.epochs or study.training.recipe == "paper"
-        memory_mb = 2000 + max(LARGE_MB.get(model, 0) for model in job.models) + rows * 400 / 1e6
+        memory_mb = 3000 + max(LARGE_MB.get(model, 0) for model in job.models) + rows * 400 / 1e6
         seconds *= len(training.series) if passes else 1
         plugins = filter(None, map(self.plan.config.models.get, job.models))
         if outside := sum(bool(plugin.nilmtk) for plugin in plugins):  # of unknown cost
