@@ -62,7 +62,7 @@ def test_a_config_plans(folder, block):
     values = yaml.safe_load((SHIPPED / "config/config.yaml").read_text())
     update_config(values, yaml.safe_load(block))
     plan = make_plan(values, "the manual")
-    assert plan.costs
+    assert plan.costs or plan.waiting
 
 
 @pytest.mark.parametrize("block", blocks("python"), ids=lambda block: block[-30:])

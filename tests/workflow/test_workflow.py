@@ -129,7 +129,7 @@ def test_changed_code_reruns_just_what_depends_on_it(project):
     assert after("report/page.html.j2", "<p>edited</p>") == {"report": 1}
     assert after("report/figures.py", "EDITED = True\n") == {"report": 1}
     assert after("analysis/stepwise.py", "EDITED = True\n") == {"regress": 1, "report": 1}
-    assert after("metrics.py", "EDITED = True\n") == SCORING
+    assert after("studies/score.py", "EDITED = True\n") == SCORING
     assert after("models/batches.py", "EDITED = True\n") == SCORING | {"train": 3}
 
 

@@ -46,7 +46,7 @@ def coverage(jobs: list[dict[str, Any]]) -> Table:
         "Coverage is the share of the study's span whose aggregate is known. Counts are over "
         "the whole recording; rows that the data set flags as doubtful are kept"
     )
-    return Table(caption, header, rows, labels=2, name="coverage")
+    return Table(caption, header, rows, labels=2, name="recordings")
 
 
 def recorded(about: dict[str, Any]) -> str:
