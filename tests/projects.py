@@ -53,6 +53,7 @@ class Project:
     def __init__(self, folder):
         self.folder = folder
         self.environment = os.environ | {"PYTHONPATH": str(folder / "tool/src")}
+        del self.environment["KERAS_BACKEND"]  # which starting Keras in this process has set
         for part in ("src", "workflow", "config", "profiles", "data/published"):
             shutil.copytree(SHIPPED / part, folder / "tool" / part)
         shutil.copy(SHIPPED / "Snakefile", folder / "tool")

@@ -1,6 +1,7 @@
 """`fcn`'s shared fits, unseen houses and plugged-in models, through `nilm-effects run`."""
 
 import io
+import json
 import sys
 
 import pandas as pd
@@ -26,6 +27,15 @@ def test_fcn_is_trained_once_for_its_appliances_whichever_are_asked_for(project)
     project.run("results/mine/scores.csv", cases=cases, **study)
     assert (project.fits(), len(fits)) == (fits, 1)
     assert project.table("scores").mae[0] == alone != project.table("scores").mae[1]
+
+
+def test_dae_trains_under_jax_at_full_length(project):
+    said = project.run(
+        "results/mine/provenance.json", houses=[1], models=["dae"], training={"window": 9}
+    )
+    (fit,) = json.loads((project.folder / "results/mine/provenance.json").read_text())["fits"]
+    assert (fit["backend"], fit["steps"]) == ("jax", 8000)
+    assert "absl" not in said
 
 
 def test_plugged_in_models_score_each_house_from_the_others(project):

@@ -12,6 +12,7 @@ class Network(NamedTuple):
     run: int = 1  # the neighbouring windows that its layers take at once
     overlaps: bool = True  # whether windows overlap at test time
     gated: bool = False  # whether it gives the log-odds of being on, and then the power
+    backend: Literal["tensorflow", "jax"] = "tensorflow"  # the faster, for a long training on a CPU
 
     @property
     def trainer(self) -> str:
@@ -21,9 +22,9 @@ class Network(NamedTuple):
 
 # With the default window, a run of 59 or 63 is 128 positions to transform.
 NETWORKS = {
-    "dae": Network("window", 8000, overlaps=False),
+    "dae": Network("window", 8000, overlaps=False, backend="jax"),
     "s2p": Network("centre", 1000, least_window=31, run=59),
-    "s2s": Network("window", 8000, least_window=77),
+    "s2s": Network("window", 8000, least_window=77, backend="jax"),
     "fcn": Network("sequence", 5000),
     "sgn": Network("centre", 1000, least_window=35, run=63, gated=True),
     "window_gru": Network("last", 1500),

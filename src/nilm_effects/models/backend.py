@@ -1,14 +1,21 @@
 """Starts Keras so that results repeat, and a job keeps to its threads and its share of a GPU."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from nilm_effects.errors import UserError
+
+
+def prefer(name: str) -> None:
+    """Call before `start`. The user's own KERAS_BACKEND comes first."""
+    if os.environ.setdefault("KERAS_BACKEND", name) == "jax":
+        # Or Keras would import it, only to ask whether an array is one of its own.
+        sys.modules.setdefault("tensorflow", None)  # type: ignore[arg-type]
 
 
 @cache
@@ -24,10 +31,10 @@ def start(threads: int) -> dict[str, Any]:
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     for pool in ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "PJRT_NPROC"):
         os.environ[pool] = str(threads)
-    if (name := os.environ["KERAS_BACKEND"]) not in ("tensorflow", "jax") or not find_spec(name):
+    if (name := os.environ["KERAS_BACKEND"]) not in ("tensorflow", "jax"):
         raise UserError(
-            f"KERAS_BACKEND is '{name}', which is not supported or not installed. Unset it to use "
-            "TensorFlow, or install the `jax` extra and set it to jax."
+            f"KERAS_BACKEND is '{name}', which is not supported. Unset it, or set it to tensorflow "
+            "or jax."
         )
     with _quiet_unless(os.environ["TF_CPP_MIN_LOG_LEVEL"] != "3"):
         import keras

@@ -70,6 +70,12 @@ def recipe_for(fit: Fit, rows: int) -> Recipe:
     return Recipe("fast", windows, batch, run, ceil(windows / (batch * run) / 5), rate)
 
 
+def backend_for(model: str, training: Training) -> str:
+    """JAX takes longer to start, which a short training does not make up for."""
+    is_long = training.recipe == "fast" and not training.epochs
+    return NETWORKS.get(model, PLUGGED_IN).backend if is_long else "tensorflow"
+
+
 def is_learnt_together(meter: str, plan: Split) -> bool:
     """Whether `fcn` learns it with the house's other such appliances."""
     return plan.split == "time" and kind_of(meter) in LEARNT_TOGETHER

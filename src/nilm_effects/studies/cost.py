@@ -25,9 +25,10 @@ BLOCK_US = {
 PAPER_BLOCK_US = BLOCK_US | {"lstm": (180, 2100), "sgn": (660, 7300)}
 FIT_S = 0.25  # to start one
 PREDICTING = 0.35  # of what training on a block costs
-# A households study: microseconds to train on a window with one core, by recipe.
+# A households study: microseconds to train on a window with one core. The fast recipe's are
+# from `benchmarks/backends.py`, and the paper's are rough.
 WINDOW_US = {
-    "fast": {"dae": 110, "s2p": 32, "s2s": 130, "fcn": 5, "sgn": 65, "window_gru": 3500},
+    "fast": {"dae": 70, "s2p": 30, "s2s": 80, "fcn": 5, "sgn": 50, "window_gru": 2400},
     "paper": {"dae": 60, "s2p": 700, "s2s": 110, "fcn": 5, "sgn": 1400, "window_gru": 3000},
 }
 START_S = 8  # to start a fit

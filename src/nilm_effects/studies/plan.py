@@ -28,7 +28,7 @@ from nilm_effects.datasets.load import houses_of
 from nilm_effects.errors import UserError, suggest
 from nilm_effects.files import PUBLISHED
 from nilm_effects.models import plugins
-from nilm_effects.models.recipes import is_learnt_together
+from nilm_effects.models.recipes import backend_for, is_learnt_together
 from nilm_effects.studies import cost
 from nilm_effects.studies.trials import is_tuned
 
@@ -82,16 +82,17 @@ class Plan:
         return spec
 
     def jobs(self, study: str) -> list[Job]:
-        """`fcn` has jobs of its own, since one fit of it serves several appliances."""
-        spec = self.households(study)
+        """A process has one back end. `fcn` has jobs of its own, each for several appliances."""
+        spec, together = self.households(study), defaultdict(list)
+        for model in sorted(spec.models):
+            together[model if model == "fcn" else backend_for(model, spec.training)].append(model)
         groups: dict[tuple[str, float, tuple[str, ...], str], list[str]] = defaultdict(list)
-        others = tuple(sorted(set(spec.models) - {"fcn"}))
         for house, appliance, period_s in self.targets[study]:
-            shares = is_learnt_together(appliance, spec)
-            if "fcn" in spec.models:
-                groups[house, period_s, ("fcn",), "" if shares else appliance].append(appliance)
-            if others:
-                groups[house, period_s, others, appliance].append(appliance)
+            for kind, models in together.items():
+                shares = kind == "fcn" and is_learnt_together(appliance, spec)
+                groups[house, period_s, tuple(models), "" if shares else appliance].append(
+                    appliance
+                )
         return [
             Job(house, period_s, tuple(sorted(appliances)), models)
             for (house, period_s, models, _), appliances in groups.items()

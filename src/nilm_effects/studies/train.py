@@ -7,6 +7,7 @@ import numpy as np
 
 from nilm_effects.config import Plugin, Split, Training
 from nilm_effects.files import link, whole
+from nilm_effects.models import backend
 from nilm_effects.models.kept import Origin
 from nilm_effects.models.recipes import Fit, is_learnt_together
 from nilm_effects.names import find_meter, slug
@@ -26,8 +27,11 @@ def run(
     threads: int,
     store: Path,
     folder: Path,
+    prefers: str | None = None,
 ) -> None:
     """`thresholds_w` has the appliances, and `others` the houses to train on if this is unseen."""
+    if prefers:
+        backend.prefer(prefers)
     house = read_about(series)
     house["coverage"] = coverage(read_series(series, []), plan)
     with whole(folder) as scratch:

@@ -20,7 +20,7 @@ from nilm_effects.config import Cutting, Households, Requirements, Source, Split
 from nilm_effects.datasets import characteristics, is_simulated, module_of
 from nilm_effects.files import PUBLISHED
 from nilm_effects.models import BLOCK_MODELS, LEARNT_TOGETHER, plugins
-from nilm_effects.models.recipes import Fit
+from nilm_effects.models.recipes import Fit, backend_for
 from nilm_effects.names import house_key, natural, slug
 from nilm_effects.studies.code import code_hash
 from nilm_effects.studies.plan import Job, Plan
@@ -78,6 +78,7 @@ class Wiring:
             models=models,
             seeds=sorted(study.seeds),
             training=study.training,
+            prefers=backend_for(job.models[0], study.training),
             series=series,
             others=others,
         )
