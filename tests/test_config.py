@@ -9,6 +9,7 @@ import yaml
 from nilm_effects import config
 from nilm_effects.config.fields import validated
 from nilm_effects.config.schema import schema
+from nilm_effects.datasets import characteristics
 from nilm_effects.errors import UserError
 from nilm_effects.files import SHIPPED
 from nilm_effects.studies import cost
@@ -130,6 +131,14 @@ def test_the_schema_takes_every_config_that_we_ship_and_refuses_a_misspelt_key()
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"studies": {"mine": {"kind": "households", "modles": ["dae"]}}}, rules)
     assert (SHIPPED / "config/schema.json").read_text() == schema(), "run `make schema`"
+
+
+def test_a_table_of_ones_own_adds_to_refits_characteristics(command):
+    Path("own.csv").write_text("house,pets,bedrooms\nHouse 2,3,9\n")
+    dataset = config.Dataset(format="refit", path=".", characteristics="own.csv")
+    found = characteristics.of_dataset(dataset, ["2"], ["Occupants", "pets", "bedrooms"])
+    assert found.loc["2"].to_dict() == {"occupants": 4, "pets": 3, "bedrooms": 9}
+    assert list(characteristics.of_dataset(dataset, ["2"], None)) == ["pets", "bedrooms"]
 
 
 def test_thresholds_go_by_kind(plan):

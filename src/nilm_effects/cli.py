@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 from nilm_effects.commands.options import DatasetAt, pairs_of, reads_data, validated_options
 from nilm_effects.errors import UserError
-from nilm_effects.files import SHIPPED
+from nilm_effects.files import SHIPPED, require_room
 
 app = typer.Typer(
     help="What decides how well load disaggregation works.",
@@ -52,6 +52,7 @@ def run(context: typer.Context) -> None:
     given, _ = flags.parse_known_args(context.args)
     for path in given.configfile or filter(Path.exists, [OWN]):
         require_readable(path)
+    require_room(Path("results"))
     profile = ["--workflow-profile", str(SHIPPED / "profiles" / "slurm")] * given.slurm
     rest = [flag for flag in context.args if flag != "--slurm"]
     snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(SHIPPED / "Snakefile")]

@@ -14,6 +14,7 @@ PACKAGE = Path(__file__).parent
 SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
 PUBLISHED = SHIPPED / "data" / "published"
 SCRATCH = ".unfinished"
+SPARE_BYTES = 2**20
 
 
 @contextmanager
@@ -27,18 +28,30 @@ def whole(path: Path) -> Iterator[Path]:
             descriptor = os.open(written, os.O_RDONLY)
             os.fsync(descriptor)
             os.close(descriptor)
+        require_room(path)
         if scratch.is_dir():
             remove(path)
         scratch.replace(path)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
-        raise UserError(
-            f"{path}: the disk is full. Free some space and give the same command again; all "
-            "that was finished is kept."
-        ) from None
+        raise _full(path) from None
     finally:
         remove(scratch)
+
+
+def require_room(path: Path) -> None:
+    """Some is always left, for Snakemake's own records and for the message that says so."""
+    total, _, free = shutil.disk_usage(path.resolve().parent)
+    if total and free < SPARE_BYTES:
+        raise _full(path)
+
+
+def _full(path: Path) -> UserError:
+    return UserError(
+        f"{path}: the disk is full. Free some space and give the same command again; all that was "
+        "finished is kept."
+    )
 
 
 def remove(path: Path) -> None:

@@ -1,3 +1,4 @@
+import logging
 import shlex
 import sys
 
@@ -12,6 +13,7 @@ from nilm_effects.studies.wiring import INSPECTION, SERIES, Wiring
 
 STAGE = f"{shlex.quote(sys.executable)} -m nilm_effects.studies"
 REPORT, EARLIER = Path("results/report.html"), Path("results/report.earlier.html")
+logging.raiseExceptions = False  # or a full disk gives a traceback for each line of the log
 
 try:
     origins = workflow.overwrite_configfiles or list(filter(Path.exists, [OWN]))

@@ -71,6 +71,7 @@ def init(dataset: Dataset, out: Path) -> str:
     if period_s > 120:
         chosen = [plug for plug in chosen if plug not in BRIEF] or chosen
     known = characteristics.of_dataset(dataset, [house.name for house in used], None).columns
+    usual = TERMS.get(dataset.format, ())
     text = _template().render(
         dataset=dataset,
         schema=SCHEMA_FILE,
@@ -82,7 +83,7 @@ def init(dataset: Dataset, out: Path) -> str:
         others=[plug for plug, _ in counts.most_common(20) if plug not in chosen],
         thresholds_w={plug: threshold_w(plug, {}) for plug in chosen},
         known=list(known),
-        terms=[term for term in TERMS.get(dataset.format, ()) if term in known],
+        terms=[] if characteristics.own_file(dataset) else [t for t in usual if t in known],
     )
     write_text(out.with_name(SCHEMA_FILE), schema())
     write_text(out, text)

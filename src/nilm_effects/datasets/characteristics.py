@@ -13,26 +13,43 @@ from nilm_effects.errors import UserError, suggest
 from nilm_effects.tables.frames import Sheet
 
 
-def files_of(dataset: Dataset) -> list[Path]:
-    """One table, or else IDEAL's survey."""
+def own_file(dataset: Dataset) -> Path | None:
+    """The user's table."""
     if dataset.characteristics or dataset.path is None:
-        return list(filter(None, [dataset.characteristics]))
+        return dataset.characteristics
     named = (CHARACTERISTICS_FILE, str(Path(CHARACTERISTICS_FILE).with_suffix(".xlsx")))
-    if beside := sorted(file for file in dataset.path.glob("*") if file.name.lower() in named):
-        return beside[:1]
-    if dataset.format == "ideal":
+    return min(
+        (file for file in dataset.path.glob("*") if file.name.lower() in named), default=None
+    )
+
+
+def files_of(dataset: Dataset) -> list[Path]:
+    return [*filter(None, [own_file(dataset)]), *_built_in(dataset)]
+
+
+def _built_in(dataset: Dataset) -> list[Path]:
+    if dataset.format == "ideal" and dataset.path:
         return ideal_survey.files(dataset.path)
     return [refit.HOUSES] if dataset.format == "refit" else []
 
 
 def of_dataset(dataset: Dataset, houses: list[str], terms: list[str] | None) -> pd.DataFrame:
-    """The characteristics of these houses; no columns if the data set has none."""
-    paths = files_of(dataset)
-    if paths and paths[0].name == ideal_survey.TABLES[0] and not dataset.characteristics:
-        table = ideal_survey.read(paths)
-        return pick(table[_chosen(terms, table.columns, str(paths[0]))], houses, paths[0])
+    """The characteristics of these houses; no columns if the data set has none.
+
+    A user's table stands in for the data set's own, but for any of `terms` that it lacks.
+    """
+    own, paths = own_file(dataset), _built_in(dataset)
+    if own and not (paths and terms):
+        return read(own, houses, terms)
     if paths:
-        return read(paths[0], houses, terms)
+        table = ideal_survey.read(paths) if dataset.format == "ideal" else read_all(paths[0], None)
+        known = [*table, *(Sheet(own, ["house"]).positions if own else ())]
+        chosen = _chosen(terms, known, str(own or paths[0]))
+        added = [name for name in chosen if name in known[len(table.columns) :]]
+        parts = [read(own, houses, added)] if own and added else []
+        if rest := [name for name in chosen if name not in added]:
+            parts.append(pick(table[rest], houses, paths[0]))
+        return pd.concat(parts, axis=1)[chosen] if parts else pd.DataFrame(index=houses)
     if dataset.format == "simulated":
         made = [house.name for house in format_of(dataset).houses(dataset)]
         rows = [homes.characteristics(dataset.simulation, int(house)) for house in made]

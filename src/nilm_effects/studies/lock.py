@@ -8,7 +8,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from nilm_effects.errors import UserError
-from nilm_effects.files import SCRATCH, remove, write_text
+from nilm_effects.files import SCRATCH, remove, require_room, write_text
 
 RESULTS = Path("results")
 RUN, JOBS = RESULTS / "_logs" / "run.lock", RESULTS / "_logs" / "jobs.lock"
@@ -16,6 +16,7 @@ RUN, JOBS = RESULTS / "_logs" / "run.lock", RESULTS / "_logs" / "jobs.lock"
 
 def claim_folder() -> None:
     """For as long as this process lives. Clears up after a run that was killed."""
+    require_room(RESULTS)
     if not _locked(_opened(RUN), fcntl.LOCK_EX | fcntl.LOCK_NB):
         raise UserError(
             f"{RESULTS.absolute()}: another run is working here. Let it finish or stop it, and "
