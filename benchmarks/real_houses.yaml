@@ -1,7 +1,7 @@
 # Every model on three real recordings, which are copies in the `table` format under data/.
 #   KERAS_BACKEND=tensorflow make ARGS="--configfile benchmarks/real_houses.yaml"
 #   .venv/bin/python benchmarks/accuracy_table.py results/refit results/more_seeds
-run: [refit, more_seeds, refit_8s, ukdale]
+run: [refit, more_seeds, refit_8s, ukdale, more_models]
 datasets:
   refit: {format: table, path: data/refit_30s, characteristics: data/published/houses.csv}
   refit_8s: {format: table, path: data/refit_8s}
@@ -34,3 +34,8 @@ studies:
       - {appliance: washing_machine, periods: [60]}
       - {appliance: dishwasher, periods: [60]}
       - {appliance: microwave, periods: [60]}
+  more_models:
+    kind: households
+    dataset: ukdale
+    cases: [{appliance: washing_machine, periods: [60]}]
+    models: [sgn, window_gru]
