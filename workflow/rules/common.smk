@@ -60,14 +60,14 @@ wildcard_constraints:
     model="[^/]+",
 
 
-def each_job(*patterns):
-    """An input function: these files of every job in the study."""
-    return lambda w: [path for pattern in patterns for path in wiring.paths(pattern, w.study)]
+def each_job(pattern):
+    """An input function: this file of every job in the study."""
+    return lambda w: wiring.paths(pattern, w.study)
 
 
-def each_house(*patterns):
+def each_house(pattern):
     """The same for every house of a requirements study."""
-    return lambda w: [path for pattern in patterns for path in wiring.of_houses(pattern, w.study)]
+    return lambda w: wiring.of_houses(pattern, w.study)
 
 
 def each_sweep(pattern):
