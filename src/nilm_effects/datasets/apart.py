@@ -20,11 +20,20 @@ class Stored(NamedTuple):
     read: Callable[[], Chunks]
 
 
-def meters(source: Source, house: House, stored: list[Stored]) -> dict[str, str]:
-    return powers(_assigned(source, house, stored), [found.channel for found in stored])
+class Reader(NamedTuple):
+    """A format's `meters` and `read`, from what lists a house's channels."""
+
+    stored_of: Callable[[Source, House], list[Stored]]
+
+    def meters(self, source: Source, house: House) -> dict[str, str]:
+        stored = self.stored_of(source, house)
+        return powers(_assigned(source, house, stored), [found.channel for found in stored])
+
+    def read(self, source: Source, house: House) -> Iterator[Readings]:
+        return _read(source, house, self.stored_of(source, house))
 
 
-def read(source: Source, house: House, stored: list[Stored]) -> Iterator[Readings]:
+def _read(source: Source, house: House, stored: list[Stored]) -> Iterator[Readings]:
     """The aggregate first. The cache sums a meter's legs, once they are in order."""
     for meter, legs in _assigned(source, house, stored).items():
         for leg in legs:

@@ -35,19 +35,14 @@ def rules_of(
 ) -> dict[str, ChannelRule]:
     """The config's `channels` for this house. One for `all` may name a channel that it lacks."""
     ids = list(dict.fromkeys(name for channel in channels for name in channel.known_as))
-    known, rules = set(map(names.key, ids)), dict(source.channels.get("all", {}))
-    for which, own in source.channels.items():
-        if which == names.house_key(house.name):
-            for named in own:
-                if absent := [
-                    part for part in _parts(named, known) if names.key(part) not in known
-                ]:
-                    raise UserError(
-                        f"{path}: `channels` names '{absent[0].strip()}', which is not there. "
-                        + suggest(absent[0].strip(), ids)
-                    )
-            rules = {named: rule for named, rule in rules.items() if named not in own} | own
-    return rules
+    known, own = set(map(names.key, ids)), source.channels.get(names.house_key(house.name), {})
+    for part in (part.strip() for named in own for part in _parts(named, known)):
+        if names.key(part) not in known:
+            raise UserError(
+                f"{path}: `channels` names '{part}', which is not there. {suggest(part, ids)}"
+            )
+    for_all = source.channels.get("all", {})
+    return {named: rule for named, rule in for_all.items() if named not in own} | own
 
 
 def assign(

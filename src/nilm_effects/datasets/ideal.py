@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -39,14 +38,6 @@ def houses(source: Source) -> list[House]:
             "IDEAL's household sensors, appliance sensors and metadata into one folder."
         )
     return one_each(found)
-
-
-def meters(source: Source, house: House) -> dict[str, str]:
-    return apart.meters(source, house, _stored(source, house))
-
-
-def read(source: Source, house: House) -> Iterator[Readings]:
-    return apart.read(source, house, _stored(source, house))
 
 
 def _stored(source: Source, house: House) -> list[apart.Stored]:
@@ -95,3 +86,7 @@ def _held(time_ns: np.ndarray, values: np.ndarray) -> apart.Chunks:
         own = copies[rows]
         since_s = np.arange(own.sum()) - np.repeat(np.cumsum(own) - own, own)
         yield np.repeat(time_ns[rows], own) + since_s * 10**9, np.repeat(power_w["plug"][rows], own)
+
+
+_reader = apart.Reader(_stored)
+meters, read = _reader.meters, _reader.read

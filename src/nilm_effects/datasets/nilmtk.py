@@ -15,7 +15,7 @@ from pydantic import BaseModel, BeforeValidator
 
 from nilm_effects import limits, names
 from nilm_effects.config import Source
-from nilm_effects.datasets import House, Readings, apart, existing_path, one_each, pickles
+from nilm_effects.datasets import House, apart, existing_path, one_each, pickles
 from nilm_effects.datasets.channels import Channel
 from nilm_effects.errors import UserError
 
@@ -49,14 +49,6 @@ def houses(source: Source) -> list[House]:
     path = _file(source)
     with _opened(path) as file:
         return one_each([House(name, [path]) for name in _buildings(file)])
-
-
-def meters(source: Source, house: House) -> dict[str, str]:
-    return apart.meters(source, house, _stored(house))
-
-
-def read(source: Source, house: House) -> Iterator[Readings]:
-    return apart.read(source, house, _stored(house))
 
 
 def _file(source: Source) -> Path:
@@ -104,7 +96,7 @@ def _buildings(file: h5py.File) -> dict[str, tuple[str, Building]]:
     return dict(zip(own, found.items(), strict=True))
 
 
-def _stored(house: House) -> list[apart.Stored]:
+def _stored(source: Source, house: House) -> list[apart.Stored]:
     path, found = house.files[0], []
     with _opened(path) as file:
         key, building = _buildings(file)[house.name]
@@ -175,3 +167,7 @@ def _chunks(path: Path, key: str, field: str, place: int) -> apart.Chunks:
                 raise ValueError(f"a row of {key} has no time")
             values = rows[field].reshape(len(rows), -1)[:, place].astype("float64")
             yield rows["index"].astype("int64") * unit_ns, values
+
+
+_reader = apart.Reader(_stored)
+meters, read = _reader.meters, _reader.read

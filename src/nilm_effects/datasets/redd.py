@@ -2,10 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 
 from nilm_effects.config import Source
-from nilm_effects.datasets import House, Readings, apart, labelled
+from nilm_effects.datasets import House, apart, labelled
 from nilm_effects.datasets.channels import Channel
 from nilm_effects.names import AGGREGATE
 
@@ -14,14 +13,6 @@ SEPARATE = re.compile("light|outlet|gfi|electronics|subpanel|smoke|misc")
 DEAD = {("1", 19, "washer_dryer")}
 
 houses = labelled.houses
-
-
-def meters(source: Source, house: House) -> dict[str, str]:
-    return apart.meters(source, house, _stored(source, house))
-
-
-def read(source: Source, house: House) -> Iterator[Readings]:
-    return apart.read(source, house, _stored(source, house))
 
 
 def _stored(source: Source, house: House) -> list[apart.Stored]:
@@ -37,3 +28,7 @@ def _stored(source: Source, house: House) -> list[apart.Stored]:
         )
 
     return labelled.stored(source, house, described)
+
+
+_reader = apart.Reader(_stored)
+meters, read = _reader.meters, _reader.read

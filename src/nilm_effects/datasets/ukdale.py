@@ -1,21 +1,11 @@
 """UK-DALE (Kelly and Knottenbelt, doi:10.1038/sdata.2015.7)."""
 
-from collections.abc import Iterator
-
 from nilm_effects.config import Source
-from nilm_effects.datasets import House, Readings, apart, labelled
+from nilm_effects.datasets import House, apart, labelled
 from nilm_effects.datasets.channels import Channel
 from nilm_effects.names import AGGREGATE
 
 houses = labelled.houses
-
-
-def meters(source: Source, house: House) -> dict[str, str]:
-    return apart.meters(source, house, _stored(source, house))
-
-
-def read(source: Source, house: House) -> Iterator[Readings]:
-    return apart.read(source, house, _stored(source, house))
 
 
 def _stored(source: Source, house: House) -> list[apart.Stored]:
@@ -32,3 +22,7 @@ def _stored(source: Source, house: House) -> list[apart.Stored]:
         return channel._replace(name=None if mains else AGGREGATE, power="apparent")
 
     return mains + labelled.stored(source, house, described)
+
+
+_reader = apart.Reader(_stored)
+meters, read = _reader.meters, _reader.read

@@ -5,7 +5,6 @@ from math import ceil
 from typing import Any, NamedTuple
 
 from nilm_effects.models import BLOCK_MODELS
-from nilm_effects.names import slug
 from nilm_effects.studies import cost
 from nilm_effects.studies.wiring import Wiring
 
@@ -62,7 +61,7 @@ class Needs:
 
     def sweep(self, w: Any) -> Need:
         study, sweeps = self.plan.requirements(w.study), self.plan.sweeps[w.study]
-        (appliance,) = (name for name in sweeps.houses if slug(name) == w.appliance)
+        appliance = self.wiring.appliance(w)
         samples = max(study.block_s / study.periods_s[0], study.context_samples)
         blocks = 2 * study.training.blocks_per_state * len(sweeps.houses[appliance])
         memory_mb = 2500 + LARGE_MB.get(w.model, 0) + blocks * samples * 32 / 1e6

@@ -106,6 +106,11 @@ class Wiring:
     def training(self, w: Any) -> Training:
         return self._jobs[w.study][w.key]
 
+    def appliance(self, w: Any) -> str:
+        """A sweep's, by its wildcard."""
+        (found,) = (name for name in self.plan.sweeps[w.study].houses if slug(name) == w.appliance)
+        return found
+
     def bytes_of(self, dataset: str, house: str) -> int:
         return sum(size for size, _ in self._stamps(dataset, house))
 
@@ -207,7 +212,7 @@ class Wiring:
 
     def sweep(self, w: Any) -> str:
         study, sweeps = self.plan.requirements(w.study), self.plan.sweeps[w.study]
-        (appliance,) = (name for name in sweeps.houses if slug(name) == w.appliance)
+        appliance = self.appliance(w)
         own = {"models": [w.model], "sweep_models": [w.model] * study.sweeps(w.model)}
         return _settings(
             "sweep",
