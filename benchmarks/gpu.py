@@ -34,7 +34,7 @@ from nilm_effects import api
 from nilm_effects.config.households import Split, Training
 from nilm_effects.files import SHIPPED
 from nilm_effects.models.training import backend
-from nilm_effects.models.training.recipes import Fit, backend_for
+from nilm_effects.models.training.recipes import Fit
 from nilm_effects.preprocessing.split import split
 from nilm_effects.registry.models import NETWORKS
 
@@ -51,7 +51,6 @@ def train_here(model: str, options: argparse.Namespace) -> dict:
     truth_w = parts.test.appliance_w
     parts = parts.with_columns(None) if model == "fcn" else parts
     training = Training(epochs=options.epochs)
-    backend.prefer(backend_for(model, training))
     hardware = backend.start(threads=1)
     fit = Fit(model, 0, training, 60, 20)
     trainer = import_module(fit.network.trainer)

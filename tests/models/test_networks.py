@@ -1,11 +1,11 @@
 import os
 from importlib import import_module
 
+import jax
 import keras
 import numpy as np
 import pytest
 import stock
-import tensorflow as tf
 
 from nilm_effects.models.prediction import WindowPredictor
 from nilm_effects.models.saved import WindowSettings
@@ -41,10 +41,15 @@ def test_shared_s2p_has_the_outputs_and_gradients_of_the_plain_one(window, run):
     found = []
     for model, inputs in ((plain, windows), (shared, runs)):
         model.set_weights(weights)
-        with tf.GradientTape() as tape:
-            outputs = tf.reshape(model(inputs), [-1])
-            loss = tf.reduce_mean((outputs - target) ** 2)
-        found.append([outputs, *tape.gradient(loss, model.trainable_variables)])
+
+        def loss_of(weights, model=model, inputs=inputs):
+            outputs = model.stateless_call(weights, model.non_trainable_variables, inputs)[
+                0
+            ].ravel()
+            return ((outputs - target) ** 2).mean(), outputs
+
+        gradients, outputs = jax.jit(jax.grad(loss_of, has_aux=True))(model.get_weights())
+        found.append([outputs, *gradients])
     for right, ours in zip(*found, strict=True):
         assert np.linalg.norm(right) > 0
         assert np.linalg.norm(ours - right) < 1e-3 * np.linalg.norm(right)
@@ -53,9 +58,9 @@ def test_shared_s2p_has_the_outputs_and_gradients_of_the_plain_one(window, run):
 def test_shared_sgn_has_the_outputs_of_one_window_at_a_time():
     network, run = layers("sgn", 37), np.random.default_rng(0).normal(size=(1, 45)).astype("f4")
     windows = np.lib.stride_tricks.sliding_window_view(run[0], 37)
-    right = assemble(network, 37)(windows).numpy()[:, 0]
+    right = np.asarray(assemble(network, 37)(windows))[:, 0]
     assert np.ptp(right, axis=0).min() > 0.1
-    np.testing.assert_allclose(assemble(network, 45)(run).numpy()[0], right, atol=1e-4)
+    np.testing.assert_allclose(assemble(network, 45)(run)[0], right, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["dae", "s2p", "s2s", "window_gru"])
@@ -73,7 +78,7 @@ def test_prediction_is_that_of_a_loop_over_each_stretchs_windows(name, monkeypat
     for values in stretches:
         padded, said = np.pad(values, (before, window), "edge"), [[] for _ in values]
         centres = range(len(values)) if name != "dae" else range(half, len(values) + half, window)
-        outputs = one_at_a_time(np.stack([padded[c : c + window] for c in centres])).numpy()
+        outputs = np.asarray(one_at_a_time(np.stack([padded[c : c + window] for c in centres])))
         for centre, output in zip(centres, outputs, strict=True):
             for row, value in enumerate(output, centre - len(output) // 2):
                 if 0 <= row < len(values):

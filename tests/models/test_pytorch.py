@@ -142,15 +142,15 @@ def test_a_missing_pytorch_is_reported_when_a_study_is_planned(monkeypatch):
         external.source_hash(Plugin(torch="my_models.build"))
 
 
-ON_JAX = """
+ON_TENSORFLOW = """
 import keras, runpy, sys
 tests = runpy.run_path(sys.argv[1])
 tests["test_the_same_network_trains_to_the_same_weights_in_keras_and_pytorch"]("fast", 1)
-assert keras.backend.backend() == "jax"
+assert keras.backend.backend() == "tensorflow"
 """
 
 
 @needs_torch
-def test_a_module_trains_while_keras_runs_on_jax():
-    environment = os.environ | {"KERAS_BACKEND": "jax"}
-    subprocess.run([sys.executable, "-c", ON_JAX, __file__], env=environment, check=True)
+def test_a_module_trains_while_keras_runs_on_tensorflow():
+    environment = os.environ | {"KERAS_BACKEND": "tensorflow"}
+    subprocess.run([sys.executable, "-c", ON_TENSORFLOW, __file__], env=environment, check=True)

@@ -80,7 +80,7 @@ def test_a_model_file_runs_no_code_and_a_bad_one_is_named(command, home):
     assert not Path("it_ran").exists()
 
 
-ON_JAX = """
+ON_TENSORFLOW = """
 from nilm_effects import api
 home = api.load_house("data", 60)
 for model, training in (("fcn", {"epochs": 15}), ("s2p", {"epochs": 20, "window": 31})):
@@ -89,13 +89,15 @@ for model, training in (("fcn", {"epochs": 15}), ("s2p", {"epochs": 20, "window"
     fitted.model.save(f"{model}.npz")
     fitted.model.predict(home).to_parquet(f"{model}.parquet")
 import keras
-assert keras.backend.backend() == "jax"
+assert keras.backend.backend() == "tensorflow"
 """
 
 
-def test_jax_trains_and_its_models_give_the_same_under_tensorflow(home):
+def test_tensorflow_trains_and_its_models_give_the_same_under_jax(home):
     subprocess.run(
-        [sys.executable, "-c", ON_JAX], env=os.environ | {"KERAS_BACKEND": "jax"}, check=True
+        [sys.executable, "-c", ON_TENSORFLOW],
+        env=os.environ | {"KERAS_BACKEND": "tensorflow"},
+        check=True,
     )
     for model in ("fcn", "s2p"):
         right = pd.read_parquet(f"{model}.parquet").dishwasher

@@ -23,7 +23,7 @@ from nilm_effects.config.requirements import BlockConfig
 from nilm_effects.datasets import characteristics, is_simulated, module_of
 from nilm_effects.files import PUBLISHED
 from nilm_effects.models.plugins import external
-from nilm_effects.models.training.recipes import Fit, backend_for
+from nilm_effects.models.training.recipes import Fit
 from nilm_effects.names import house_key, natural, slug
 from nilm_effects.pipeline.stages import STAGES
 from nilm_effects.registry.models import BLOCK_MODELS, LEARNT_TOGETHER, without_profile
@@ -85,7 +85,6 @@ class JobSettings:
             models=models,
             seeds=sorted(study.seeds),
             training=study.training,
-            prefers=backend_for(job.models[0], study.training),
             series=series,
             others=others,
         )

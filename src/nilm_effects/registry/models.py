@@ -33,7 +33,6 @@ class Network(NamedTuple):
     run: int = 1  # the number of neighbouring windows in one pass through its layers
     overlaps: bool = True  # whether windows overlap at test time
     gated: bool = False  # whether it gives the log-odds of being on, and then the power
-    backend: Literal["tensorflow", "jax"] = "tensorflow"  # the faster, for a long training on a CPU
 
     @property
     def takes_sequences(self) -> bool:
@@ -70,7 +69,6 @@ NETWORKS = {
         "window",
         8000,
         overlaps=False,
-        backend="jax",
     ),
     "s2p": Network(
         Profile("sequence-to-point network", (30,), (700,)), "centre", 1000, least_window=31, run=59
@@ -80,7 +78,6 @@ NETWORKS = {
         "window",
         8000,
         least_window=77,
-        backend="jax",
     ),
     "fcn": Network(Profile("fully convolutional network", (5,), extra_mb=800), "sequence", 5000),
     "sgn": Network(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nilm_effects.config import Config
 from nilm_effects.datasets import HouseFiles
-from nilm_effects.models.training.recipes import backend_for, is_learnt_together
+from nilm_effects.models.training.recipes import is_learnt_together
 from nilm_effects.registry.models import network_of
 from nilm_effects.studies import cost
 
@@ -50,12 +50,12 @@ class Plan:
     def jobs(self, study: str) -> list[Job]:
         """Group a study's fits into jobs.
 
-        A job has one back end. A sequence model has jobs of its own, each for several appliances.
+        A sequence model has jobs of its own, each for several appliances.
         """
         spec, together = self.config.households(study), defaultdict(list)
         for model in sorted(spec.models):
             is_alone = network_of(model).takes_sequences
-            together[model if is_alone else backend_for(model, spec.training)].append(model)
+            together[model if is_alone else ""].append(model)
         groups: dict[tuple[str, float, tuple[str, ...], str], list[str]] = defaultdict(list)
         for house, appliance, period_s in self.targets[study]:
             for models in together.values():

@@ -12,18 +12,18 @@ from typing import Any
 from nilm_effects.errors import UserError
 from nilm_effects.startup import fast_imports
 
-BACKENDS = ("tensorflow", "jax")
+BACKENDS = ("jax", "tensorflow")  # in order of preference
 
 
-def prefer(name: str) -> None:
-    """Choose this back end, or the other if it is not installed. Call this before `start`.
-
-    If the user has set KERAS_BACKEND, that setting is used instead.
-    """
-    installed = next(filter(find_spec, (name, *BACKENDS)), name)
-    if os.environ.setdefault("KERAS_BACKEND", installed) == "jax":
-        # Keras would otherwise import TensorFlow, only to check the types of arrays.
-        sys.modules.setdefault("tensorflow", None)  # type: ignore[arg-type]
+def choose() -> str:
+    """Return the back end in KERAS_BACKEND. If that is unset, set it to the first one installed."""
+    name = os.environ.setdefault("KERAS_BACKEND", next(filter(find_spec, BACKENDS), BACKENDS[0]))
+    if name not in BACKENDS:
+        raise UserError(
+            f"KERAS_BACKEND is '{name}', which is not supported. Unset it, or set it to tensorflow "
+            "or jax."
+        )
+    return name
 
 
 def default_threads() -> int:
@@ -34,8 +34,9 @@ def default_threads() -> int:
 @cache
 def start(threads: int) -> dict[str, Any]:
     """Configure and import Keras, and return the back end and the hardware that it will use."""
-    if "KERAS_BACKEND" not in os.environ:
-        prefer("tensorflow")
+    if choose() == "jax":
+        # Keras would otherwise import TensorFlow, only to check the types of arrays.
+        sys.modules.setdefault("tensorflow", None)  # type: ignore[arg-type]
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -47,11 +48,6 @@ def start(threads: int) -> dict[str, Any]:
     for pool in ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "PJRT_NPROC"):
         os.environ[pool] = str(threads)
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))  # for PyTorch
-    if (name := os.environ["KERAS_BACKEND"]) not in BACKENDS:
-        raise UserError(
-            f"KERAS_BACKEND is '{name}', which is not supported. Unset it, or set it to tensorflow "
-            "or jax."
-        )
     with _quiet_unless(os.environ["TF_CPP_MIN_LOG_LEVEL"] != "3"), fast_imports():
         import keras
 

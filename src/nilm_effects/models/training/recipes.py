@@ -90,12 +90,6 @@ def recipe_for(fit: Fit, rows: int) -> Recipe:
     return Recipe("fast", windows, batch, run, ceil(windows / (batch * run) / 5), rate)
 
 
-def backend_for(model: str, training: Training) -> str:
-    """Return the faster back end. JAX starts slowly, so it is used only for a full training."""
-    is_long = training.recipe == "fast" and not training.epochs
-    return network_of(model).backend if is_long else "tensorflow"
-
-
 def is_learnt_together(meter: str, plan: Split) -> bool:
     """Return whether a sequence model learns this appliance together with others of the house."""
     return plan.split == "time" and kind_of(meter) in LEARNT_TOGETHER

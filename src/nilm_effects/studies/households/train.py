@@ -9,7 +9,6 @@ from nilm_effects.config.households import Split, Training
 from nilm_effects.config.plugins import Plugin
 from nilm_effects.files import atomic_write, link
 from nilm_effects.models.saved import TrainingOrigin
-from nilm_effects.models.training import backend
 from nilm_effects.models.training.recipes import Fit, is_learnt_together, training_for
 from nilm_effects.names import find_meter, slug
 from nilm_effects.preprocessing.metadata import PredictionMetadata, SeriesMetadata
@@ -32,11 +31,8 @@ def run(
     threads: int,
     store: Path,
     folder: Path,
-    prefers: str | None = None,
 ) -> None:
     """Train every model and seed. With `split: unseen_house`, train on the houses in `others`."""
-    if prefers:
-        backend.prefer(prefers)
     house = read_metadata(series)
     known_fraction = coverage(read_series(series, []), plan)
     with atomic_write(folder) as scratch:
