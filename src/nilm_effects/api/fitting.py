@@ -26,7 +26,7 @@ from nilm_effects.errors import UserError, suggest
 from nilm_effects.models.plugins.functions import Builder, name_builder
 from nilm_effects.models.training import backend
 from nilm_effects.preprocessing.predictions import read_predictions
-from nilm_effects.registry.models import NETWORKS
+from nilm_effects.registry.models import MODELS
 from nilm_effects.studies.households import score, train
 
 ModelChoice = str | Builder
@@ -120,13 +120,13 @@ def _name_models(given: object) -> dict[str, Builder | None]:
     for own_name, model in choices:
         if callable(model):
             name = str(own_name or _name_after_function(model)).lower()
-            if name in NETWORKS:
+            if name in MODELS:
                 raise UserError(f"fit: '{name}' is a built-in model. Give yours another name.")
         elif not isinstance(model, str):
             raise wrong_type("model", model, "a model's name, or a function that builds a model")
-        elif (name := model.lower()) not in NETWORKS:
+        elif (name := model.lower()) not in MODELS:
             raise UserError(
-                f"fit: there is no built-in model '{model}'. {suggest(model, NETWORKS)} For a "
+                f"fit: there is no built-in model '{model}'. {suggest(model, MODELS)} For a "
                 "model of your own, pass the function that builds it."
             )
         elif own_name not in (None, model):
@@ -142,7 +142,7 @@ def _name_models(given: object) -> dict[str, Builder | None]:
 
 def _name_after_function(builder: Builder) -> str:
     name = name_builder(builder).rpartition(".")[2].strip("_").lower()
-    is_usable = name.isascii() and name[:1].isalpha() and name not in ("lambda", *NETWORKS)
+    is_usable = name.isascii() and name[:1].isalpha() and name not in ("lambda", *MODELS)
     return name if is_usable else UNNAMED_MODEL
 
 
@@ -190,8 +190,12 @@ def _list_targets(houses: list[House], study: Households) -> dict[tuple[str, flo
 def _make_plugins(
     builders: dict[str, Builder | None], params: object, window: int
 ) -> dict[str, Plugin | None]:
-    if params is not None and not any(map(callable, builders.values())):
-        raise UserError("fit: `params` is only for a model of your own. Use `training` instead.")
+    if not any(map(callable, builders.values())):
+        if params is not None:
+            raise UserError(
+                "fit: `params` is only for a model of your own. Use `training` instead."
+            )
+        return dict.fromkeys(builders)
     backend.start(backend.default_threads())
     from nilm_effects.models.plugins.builders import wrap_builder  # this imports Keras
 

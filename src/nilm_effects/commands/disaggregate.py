@@ -19,7 +19,7 @@ from nilm_effects.names import AGGREGATE
 from nilm_effects.preprocessing.quality import find_unit_error
 from nilm_effects.preprocessing.resample import resample_in_pieces
 from nilm_effects.preprocessing.series import Series, period_ns
-from nilm_effects.registry.models import NETWORKS, PLUGGED_IN
+from nilm_effects.registry.models import MODELS, PLUGGED_IN
 
 
 def disaggregate(
@@ -43,10 +43,11 @@ def disaggregate(
 def load_predictor(
     path: Path, model: saved.ModelMetadata, weights: list[np.ndarray]
 ) -> saved.Predictor:
-    """Start Keras and restore a saved network. `path` names its file in errors."""
-    backend.start(os.cpu_count() or 1)
+    """Restore a saved model, and start Keras if it needs it. `path` names its file in errors."""
     try:
-        network = PLUGGED_IN if model.plugin else NETWORKS[model.model]
+        network = PLUGGED_IN if model.plugin else MODELS[model.model]
+        if not network.is_baseline:
+            backend.start(os.cpu_count() or 1)
         return import_module(network.trainer).restore(model, weights)
     except (KeyError, ValueError, TypeError, AssertionError):
         if model.plugin:

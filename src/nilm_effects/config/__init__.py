@@ -24,7 +24,7 @@ from nilm_effects.config.plugins import Plugin
 from nilm_effects.config.requirements import Requirements
 from nilm_effects.config.studies import TrainedStudy
 from nilm_effects.errors import suggest
-from nilm_effects.registry.models import NETWORKS
+from nilm_effects.registry.models import MODELS
 
 Study = Annotated[
     Published | Households | Requirements, Field(discriminator="kind"), BeforeValidator(with_kind)
@@ -49,14 +49,14 @@ class Config(Strict):
                     f"studies.{name}.dataset: there is no data set '{study.dataset}'. "
                     + suggest(study.dataset, self.datasets)
                 )
-            known = [*NETWORKS, *self.models]
+            known = [*MODELS, *self.models]
             for model in study.models if isinstance(study, Households) else ():
                 if model not in known:
                     raise ValueError(
                         f"studies.{name}.models: there is no model '{model}'. "
                         + suggest(model, known)
                     )
-        if ours := self.models.keys() & NETWORKS.keys():
+        if ours := self.models.keys() & MODELS.keys():
             raise ValueError(f"models: '{min(ours)}' is one of ours. Give yours another name.")
         return self
 

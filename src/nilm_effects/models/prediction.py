@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from nilm_effects.models.saved import FcnSettings, WindowSettings
+from nilm_effects.models.saved import NetworkSettings, WindowSettings
 from nilm_effects.models.window_model import WindowModel
 from nilm_effects.preprocessing.windows import PaddedRows, cut
 
@@ -16,7 +16,7 @@ class WindowPredictor:
     """Cuts the aggregate into scaled windows, and joins the model's outputs into one series."""
 
     def __init__(self, model: WindowModel, settings: WindowSettings) -> None:
-        self.settings: WindowSettings | FcnSettings = settings
+        self.settings: NetworkSettings = settings
         self.model, self.network = model, model.network
         self.window, self.scaling = settings.window, settings.scaling
         self.has_binary_gate = settings.recipe == "fast"

@@ -43,6 +43,15 @@ class FcnSettings(Strict):
     outputs: list[Output] = Field(min_length=1, max_length=100)
 
 
+class BaselineSettings(Strict):
+    """The settings of a baseline. It has none, because its weights list its states."""
+
+    kind: Literal["states"] = "states"
+
+
+NetworkSettings = WindowSettings | FcnSettings | BaselineSettings
+
+
 class TrainingOrigin(Strict):
     """The data that a model was trained on."""
 
@@ -59,7 +68,7 @@ class ModelMetadata(Strict):
     seed: int
     plugin: Plugin | None = None
     origin: TrainingOrigin
-    network: WindowSettings | FcnSettings = Field(discriminator="kind")
+    network: NetworkSettings = Field(discriminator="kind")
 
     def write(self, path: Path, weights: list[np.ndarray]) -> None:
         archive.write(path, self.model_dump(mode="json"), weights)
@@ -68,7 +77,7 @@ class ModelMetadata(Strict):
 class Predictor(Protocol):
     """A trained network. A prediction depends only on rows within `receptive_field` of it."""
 
-    settings: WindowSettings | FcnSettings
+    settings: NetworkSettings
     receptive_field: int
     stride: int  # dropping this many rows from the start of a series does not shift its windows
 

@@ -27,7 +27,8 @@ class Network(NamedTuple):
     """A model of a households study. Its layers are in the module of the same name."""
 
     profile: Profile
-    predicts: Literal["centre", "last", "window", "sequence"]  # a sequence model has no windows
+    # A sequence model has no windows. A baseline predicts each row by itself, and has no layers.
+    predicts: Literal["centre", "last", "window", "sequence", "row"]
     steps: int  # of the fast recipe
     least_window: int = 3
     run: int = 1  # the number of neighbouring windows in one pass through its layers
@@ -40,8 +41,15 @@ class Network(NamedTuple):
         return self.predicts == "sequence"
 
     @property
+    def is_baseline(self) -> bool:
+        """Whether it is fitted and applied without Keras."""
+        return self.predicts == "row"
+
+    @property
     def trainer(self) -> str:
         """The module that trains and restores it."""
+        if self.is_baseline:
+            return f"{TRAINING_PACKAGE}.baseline_trainer"
         return f"{TRAINING_PACKAGE}.{'sequence' if self.takes_sequences else 'window'}_trainer"
 
 
@@ -92,6 +100,11 @@ NETWORKS = {
         Profile("network of gated recurrent units", (2400,), (3000,), extra_mb=1500), "last", 1500
     ),
 }
+BASELINES = {
+    "constant": Network(Profile("constant baseline", (0,)), "row", 0),
+    "co": Network(Profile("combinatorial optimisation baseline", (0,)), "row", 0),
+}
+MODELS = NETWORKS | BASELINES
 PLUGGED_IN = Network(Profile("", (80,), (110,)), "window", 8000)  # until its output has been seen
 # A sequence model learns together those of these that a house meters, and other appliances alone.
 LEARNT_TOGETHER = "dishwasher kettle microwave tumble_dryer washer_dryer washing_machine".split()
@@ -111,7 +124,7 @@ BLOCK_MODELS = {
 
 
 def network_of(model: str) -> Network:
-    return NETWORKS.get(model, PLUGGED_IN)
+    return MODELS.get(model, PLUGGED_IN)
 
 
 def without_profile(model: Network | BlockModel) -> tuple[object, ...]:

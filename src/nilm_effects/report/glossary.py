@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 from nilm_effects.metrics import METRICS
-from nilm_effects.registry.models import BLOCK_MODELS, NETWORKS
+from nilm_effects.registry.models import BASELINES, BLOCK_MODELS, NETWORKS
 from nilm_effects.report.formatting import words
 
-MODELS = {name: row.profile.full_name for name, row in (BLOCK_MODELS | NETWORKS).items()}
+MODELS = {
+    name: row.profile.full_name for name, row in (BLOCK_MODELS | NETWORKS | BASELINES).items()
+}
 ABBREVIATED = {column: metric for column, metric in METRICS.items() if metric.short_name}
 INTERVAL = {"95% interval": "a confidence interval: the range of values that agree with the data"}
 

@@ -182,6 +182,8 @@ def _training(run: TrainingResults) -> str:
 def _describe_training(model: str, run: TrainingResults) -> str:
     if model in run.plugins and run.plugins[model].nilmtk:
         return "with the model's own training code and settings"
+    if network_of(model).is_baseline:
+        return "on single rows, without a network"
     training = training_for(model, run.study.training)
     length = f" for {training.epochs:g} epochs" if training.epochs else ""
     recipe = (

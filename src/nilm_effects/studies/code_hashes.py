@@ -20,6 +20,7 @@ from nilm_effects.files import PACKAGE
 SETTINGS_PACKAGE = "nilm_effects.config"
 MODEL_TABLES = (
     "nilm_effects.registry.models.NETWORKS",
+    "nilm_effects.registry.models.BASELINES",
     "nilm_effects.registry.models.BLOCK_MODELS",
 )
 # These modules only word messages, put files in place or save time. They cannot change a result.

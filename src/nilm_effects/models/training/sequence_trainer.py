@@ -9,7 +9,12 @@ from keras import KerasTensor as Tensor
 from keras import ops
 
 from nilm_effects.models.networks import fcn
-from nilm_effects.models.saved import FcnSettings, ModelMetadata, Output, WindowSettings
+from nilm_effects.models.saved import (
+    FcnSettings,
+    ModelMetadata,
+    NetworkSettings,
+    Output,
+)
 from nilm_effects.models.training import losses
 from nilm_effects.models.training.loop import for_prediction, optimise, require_finite
 from nilm_effects.models.training.recipes import Fit, recipe_for
@@ -78,7 +83,7 @@ def restore(kept: ModelMetadata, weights: list[np.ndarray]) -> "SequencePredicto
 
 class SequencePredictor:
     def __init__(self, settings: FcnSettings) -> None:
-        self.settings: WindowSettings | FcnSettings = settings
+        self.settings: NetworkSettings = settings
         self.outputs = settings.outputs
         self.stride = 2 ** (len(settings.channels) - 1)
         self.receptive_field = 5 * max(self.stride, 32)

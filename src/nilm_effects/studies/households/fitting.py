@@ -44,7 +44,10 @@ def fit_or_load(
     is_nilmtk = bool(fit.plugin and fit.plugin.nilmtk)
 
     def predict() -> fit_cache.Prediction:
-        hardware = {"device": "outside"} if is_nilmtk else backend.start(threads)
+        if is_nilmtk or fit.network.is_baseline:
+            hardware = {"device": "outside" if is_nilmtk else "cpu"}
+        else:
+            hardware = backend.start(threads)
         began = time.monotonic()
         if is_nilmtk:  # it does its own validation
             seen = concatenate_rows([parts.train, parts.validation])
