@@ -42,7 +42,7 @@ def ours(parts: DataSplit, epochs: float | None) -> tuple[float, float]:
 
     fit = Fit("s2p", 0, Training(epochs=epochs), 60, 20)
     drawn = Batches(parts.train, fit, fit.network, recipe_for(fit, int(parts.train.known.sum())))
-    windows = sum(np.count_nonzero(~np.isnan(drawn.cut(*batch)[1])) for batch in drawn)
+    windows = sum(np.count_nonzero(~np.isnan(target_w)) for _, target_w in drawn)
     began = time.perf_counter()
     predict, _ = train(fit, parts.train, parts.validation, "ours")
     fitted = time.perf_counter()

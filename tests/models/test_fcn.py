@@ -64,8 +64,7 @@ def test_a_planted_gain_and_lag_between_plug_and_meter_are_found():
 def test_a_remixed_sequence_is_a_real_rest_plus_its_targets():
     rows, fit = house(5000), Fit("fcn", 0, Training(epochs=5), 60)
     drawn = SequenceBatches(rows, fit, recipe_for(fit, 5000))
-    batches = ([np.asarray(part) for part in drawn.cut(*batch)] for batch in drawn)
-    total_w, targets = map(np.concatenate, zip(*batches, strict=True))
+    total_w, targets = map(np.concatenate, zip(*drawn, strict=True))
     rest_w = total_w - targets @ [output.unit_w for output in drawn.outputs]
     assert 0 < np.nanmin(rest_w) < np.nanmax(rest_w) < 500
     assert 0.01 < np.isin(total_w[targets[..., 1] > 0.5], rows.aggregate_w).mean() < 0.7

@@ -32,8 +32,7 @@ def said(predict, rows):
 
 
 def batches(rows, spec):
-    drawn = Batches(rows, spec, spec.network, recipe_for(spec, int(rows.known.sum())))
-    return ([np.asarray(part) for part in drawn.cut(*batch)] for batch in drawn)
+    return Batches(rows, spec, spec.network, recipe_for(spec, int(rows.known.sum())))
 
 
 @pytest.mark.parametrize(
@@ -124,7 +123,7 @@ def test_a_remixed_window_holds_its_target_and_a_real_background():
 
 def test_unknown_targets_add_nothing_to_a_loss():
     target, output = np.array([[1, np.nan, 0]], "f4"), np.array([[3, 50, 0]], "f4")
-    assert float(losses.squared_error(target, output)) == 2
+    assert float(losses.squared_error((target, 0), output)) == 2
 
 
 @pytest.mark.parametrize("model", ["s2s", "s2p"])

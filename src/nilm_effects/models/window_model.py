@@ -11,13 +11,10 @@ from nilm_effects.models.training.loop import (
     TrainingStepper,
     adam,
     assemble,
-    for_prediction,
 )
 from nilm_effects.models.training.recipes import Recipe
-from nilm_effects.models.training.steps import Cut, Loss, Stepper
+from nilm_effects.models.training.steps import Loss, Stepper, compile_prediction, make_stepper
 from nilm_effects.registry.models import Network
-
-MIN_STEPS_FOR_XLA = 500  # a shorter training does not win back the time that XLA takes to compile
 
 
 class WindowModel(HasWeights, Protocol):
@@ -28,19 +25,24 @@ class WindowModel(HasWeights, Protocol):
     def predict_on_batch(self, windows: np.ndarray) -> np.ndarray:
         """Return the outputs for inputs of shape (batch, window + network.run - 1)."""
 
-    def make_stepper(self, recipe: Recipe, cut: Cut, loss: Loss) -> TrainingStepper:
+    def make_stepper(self, recipe: Recipe, loss: Loss) -> TrainingStepper:
         """Return a stepper that trains this model's weights."""
 
 
 class KerasWindowModel:
     """Keras layers as a `WindowModel`. Training and prediction share the layers' weights."""
 
-    def __init__(self, layers: list[keras.Layer], network: Network, window: int) -> None:
+    def __init__(
+        self, layers: list[keras.Layer], network: Network, window: int, name: str | None = None
+    ) -> None:
+        """Models with the same `name` and window share their compiled code."""
         self.layers, self.network, self.window = layers, network, window
-        self.model = for_prediction(assemble(layers, window + network.run - 1))
+        self.graph = name and (name, window)
+        self.model = assemble(layers, window + network.run - 1)
+        self.predict = compile_prediction(self.model, self.graph)
 
     def predict_on_batch(self, windows: np.ndarray) -> np.ndarray:
-        return self.model.predict_on_batch(windows)
+        return self.predict(windows)
 
     def get_weights(self) -> list[np.ndarray]:
         return self.model.get_weights()
@@ -48,7 +50,6 @@ class KerasWindowModel:
     def set_weights(self, weights: Sequence[np.ndarray]) -> None:
         self.model.set_weights(weights)
 
-    def make_stepper(self, recipe: Recipe, cut: Cut, loss: Loss) -> Stepper:
+    def make_stepper(self, recipe: Recipe, loss: Loss) -> Stepper:
         model = assemble(self.layers, self.window + recipe.run - 1)
-        is_long = recipe.steps >= MIN_STEPS_FOR_XLA
-        return Stepper(model, adam(recipe), cut, loss, "update" if is_long else "nothing")
+        return make_stepper(model, adam(recipe), loss, self.graph and (self.graph, recipe.name))

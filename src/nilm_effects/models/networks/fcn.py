@@ -12,8 +12,10 @@ import keras
 import numpy as np
 from keras import KerasTensor as Tensor
 from keras import ops
-from keras.initializers import Constant, VarianceScaling
+from keras.initializers import Constant
 from keras.layers import Dense, Lambda, Reshape
+
+from nilm_effects.models.networks.initialisers import scaled_normal
 
 SIZES = 16  # of a step in power that are told apart,
 LARGEST_STEP_W = 3600  # evenly spaced in its square root
@@ -45,7 +47,7 @@ def _block(hidden: Tensor) -> Tensor:
 
 
 def _dense(units: int, variance: float, **options: object) -> Dense:
-    return Dense(units, kernel_initializer=VarianceScaling(variance), **options)
+    return Dense(units, kernel_initializer=scaled_normal(variance), **options)
 
 
 def _apply(function: object, values: Tensor, width: int) -> Tensor:

@@ -1,12 +1,11 @@
 """Trains and applies a user's PyTorch module. This is the only module that imports PyTorch.
 
-The batches and the loss are the same Keras functions as for every other network. Keras computes
+The batches and the Keras loss function are the same as for every other network. Keras computes
 the gradient of the loss with respect to the module's outputs, and PyTorch propagates it back to
 the weights. This works on either Keras back end.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
@@ -16,7 +15,7 @@ from nilm_effects.errors import UserError
 from nilm_effects.models.plugins.functions import reporting_errors
 from nilm_effects.models.training.loop import adam
 from nilm_effects.models.training.recipes import Recipe
-from nilm_effects.models.training.steps import Cut, Loss, compile_function, compile_loss_gradient
+from nilm_effects.models.training.steps import Batch, Loss, compile_loss_gradient
 from nilm_effects.registry.models import Network
 
 TRIAL_BATCH = 2  # windows, for checking the shape of the output
@@ -76,15 +75,15 @@ class TorchWindowModel:
     def set_weights(self, weights: Sequence[np.ndarray]) -> None:
         _assign(list(self.module.state_dict().values()), weights)
 
-    def make_stepper(self, recipe: Recipe, cut: Cut, loss: Loss) -> "TorchStepper":
-        return TorchStepper(self, recipe, cut, loss)
+    def make_stepper(self, recipe: Recipe, loss: Loss) -> "TorchStepper":
+        return TorchStepper(self, recipe, loss)
 
 
 class TorchStepper:
     """Takes training steps with PyTorch's Adam, which gets the settings of the recipe's Adam."""
 
-    def __init__(self, model: TorchWindowModel, recipe: Recipe, cut: Cut, loss: Loss) -> None:
-        self.model, self.cut = model, compile_function(cut)
+    def __init__(self, model: TorchWindowModel, recipe: Recipe, loss: Loss) -> None:
+        self.model = model
         self.loss_and_gradient = compile_loss_gradient(loss)
         self.weights = [weight for weight in model.module.parameters() if weight.requires_grad]
         settings = adam(recipe)
@@ -101,15 +100,15 @@ class TorchStepper:
             }
         self.steps_done = torch.tensor(0)
 
-    def __call__(self, rate: float, batch: tuple[Any, ...]) -> float:
+    def __call__(self, rate: float, batch: Batch) -> float:
         self.steps_done += 1
         # With a seed for each step, a resumed training draws the same dropout masks.
         seed_random_numbers(self.model.seed, int(self.steps_done))
-        inputs, targets = self.cut(*batch)
+        inputs, targets = batch
         self.model.module.train()
         self.optimizer.zero_grad()
         with reporting_errors(self.model.plugin, f"(batch, 1, {inputs.shape[1]})"):
-            outputs = self.model.forward(np.asarray(inputs))
+            outputs = self.model.forward(inputs)
             loss, gradient = self.loss_and_gradient(targets, outputs.detach().cpu().numpy())
             torch.autograd.backward(outputs, outputs.new_tensor(np.asarray(gradient)))
         if self.max_gradient_norm:

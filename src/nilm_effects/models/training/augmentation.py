@@ -1,4 +1,4 @@
-"""Cuts training batches on the device, and augments them with synthetic aggregates.
+"""Cuts training batches, and augments them with synthetic aggregates.
 
 A synthetic aggregate is the residual load of one time, plus each appliance's power from another
 time, which is called its donor. The residual load is the aggregate without those appliances.
@@ -7,42 +7,45 @@ time, which is called its donor. The residual load is the aggregate without thos
 from typing import NamedTuple
 
 import numpy as np
-from keras import KerasTensor as Tensor
-from keras import ops
+
+from nilm_effects.preprocessing.windows import cut
 
 LAGS = range(-2, 3)  # by which a plug may lead or trail the meter
 MOST_EDGES = 200_000  # that a footprint is fitted to
 
 
 class TrainingArrays(NamedTuple):
-    """A whole training series, which stays on the device."""
+    """A whole training series."""
 
-    aggregate_w: Tensor
-    residual_w: Tensor  # the aggregate less every footprint
-    footprints_w: Tensor  # (rows, appliances): how each shows in the aggregate
-    targets: Tensor  # the same shape; NaN is unknown
+    aggregate_w: np.ndarray
+    residual_w: np.ndarray  # the aggregate less every footprint
+    footprints_w: np.ndarray  # (appliances, rows): how each shows in the aggregate
+    targets: np.ndarray  # the same shape; NaN is unknown
 
 
 def cut_batch(
-    length: int, series: TrainingArrays, starts: Tensor, donors: Tensor, is_synthetic: Tensor
-) -> tuple[Tensor, Tensor]:
+    length: int,
+    series: TrainingArrays,
+    starts: np.ndarray,
+    donors: np.ndarray,
+    is_synthetic: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the aggregate in watts as (batch, length), and targets as (batch, length, appliances).
 
     `starts` is where each real example or residual load begins. `donors` is where each appliance's
-    donor begins, as (batch, appliances).
+    donor begins, as (appliances, batch).
     """
-    count, offsets = donors.shape[1], ops.arange(length, dtype="int32")
-    real_w, residual_w, targets = (
-        ops.take(values, starts[:, None] + offsets, axis=0)
-        for values in (series.aggregate_w, series.residual_w, series.targets)
-    )
-    cells = (donors[:, None] + offsets[:, None]) * count + ops.arange(count, dtype="int32")
-    donor_w, donor_targets = (ops.take(ops.ravel(values), cells, axis=0) for values in series[2:])
-    aggregate_w = ops.where(is_synthetic[:, None], residual_w + ops.sum(donor_w, axis=-1), real_w)
-    # An unknown appliance is still in the residual load, and an unknown donor adds nothing.
-    donor_targets = ops.where(ops.isnan(donor_targets), 0.0, donor_targets)
-    takes_donor = is_synthetic[:, None, None] & ~ops.isnan(targets)
-    return aggregate_w, ops.where(takes_donor, donor_targets, targets)
+    aggregate_w = cut(series.aggregate_w, starts, length)
+    targets = [cut(values, starts, length) for values in series.targets]
+    synthetic_w = cut(series.residual_w, starts[is_synthetic], length)
+    for appliance, firsts in enumerate(donors[:, is_synthetic]):
+        synthetic_w += cut(series.footprints_w[appliance], firsts, length)
+        # An unknown appliance is still in the residual load, and an unknown donor adds nothing.
+        donor = np.nan_to_num(cut(series.targets[appliance], firsts, length))
+        is_unknown = np.isnan(targets[appliance][is_synthetic])
+        targets[appliance][is_synthetic] = np.where(is_unknown, np.nan, donor)
+    aggregate_w[is_synthetic] = synthetic_w
+    return aggregate_w, np.stack(targets, axis=-1)
 
 
 def footprints(

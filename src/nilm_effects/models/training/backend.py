@@ -1,7 +1,9 @@
 """Starts Keras with reproducible results, and with limits on its threads and GPU memory."""
 
+import hashlib
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -9,10 +11,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from platformdirs import user_cache_path
+
 from nilm_effects.errors import UserError
 from nilm_effects.startup import fast_imports
 
 BACKENDS = ("jax", "tensorflow")  # in order of preference
+COMPILED_BYTES = 2**29  # beyond this, the compiled code that was used longest ago is deleted
 
 
 def choose() -> str:
@@ -58,8 +64,25 @@ def start(threads: int) -> dict[str, Any]:
             tensorflow.config.experimental.enable_op_determinism()
             device = tensorflow.config.list_logical_devices()[-1].device_type.lower()
         else:
+            _keep_compiled_code()
             device = keras.distribution.list_devices()[0].partition(":")[0]
     return {"backend": keras.backend.backend(), "device": device, "threads": threads}
+
+
+def _keep_compiled_code() -> None:
+    """Let JAX store compiled code in the user's cache folder, unless it has a folder already."""
+    import jax
+
+    # Code for one processor can crash another, and cluster nodes may share a home folder.
+    instructions = repr(np.show_config("dicts")["SIMD Extensions"])
+    processor = hashlib.sha256(instructions.encode()).hexdigest()[:12]
+    folder = user_cache_path("nilm-effects") / "compiled" / processor
+    if not jax.config.jax_compilation_cache_dir:
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+        jax.config.update("jax_compilation_cache_max_size", COMPILED_BYTES)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    # If the folder cannot be used, JAX warns for each function and then compiles it as usual.
+    warnings.filterwarnings("ignore", r"Error\s.*\scompilation\scache")
 
 
 @contextmanager

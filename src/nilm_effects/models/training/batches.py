@@ -1,15 +1,13 @@
 """Samples training batches of windows.
 
-The series stay on the device, and each batch sends only the positions of its windows. A run is a
-group of consecutive windows that a network takes at once. For most networks, it is one window.
+A run is a group of consecutive windows that a network takes at once. For most networks, it is one
+window.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from math import ceil
 
 import numpy as np
-from keras import KerasTensor as Tensor
-from keras import ops
 
 from nilm_effects.models.training.augmentation import TrainingArrays, cut_batch
 from nilm_effects.models.training.recipes import Fit, Recipe
@@ -20,15 +18,7 @@ from nilm_effects.registry.models import Network
 TARGET_ON_FRACTION = 0.05  # of a batch's rows, in which the appliance should be on
 OVERSAMPLING_LIMITS = (0.15, 0.5)  # on the fraction of runs that are drawn near an on row
 AUGMENTED_FRACTION = 0.5  # of the runs, which get the residual load from another time
-STEPS_AT_ONCE = 100  # random positions are drawn for this many steps at a time
-
-
-class Draw(NamedTuple):
-    """One batch. Each array has one value for each run."""
-
-    starts: np.ndarray
-    residual_starts: np.ndarray  # of its residual load; they differ only if it is augmented
-    counted: np.ndarray  # how many of its windows count towards the loss
+STEPS_AT_ONCE = 25  # the batches of this many steps are drawn and cut together
 
 
 class Batches:
@@ -42,33 +32,31 @@ class Batches:
         self.before, self.appliance_w = padded.before, padded.placed(rows.appliance_w)
         aggregate_w = padded.repeated(rows.aggregate_w)
         residual_w = np.maximum(aggregate_w - self.appliance_w, np.minimum(aggregate_w, 0))
-        series = aggregate_w, residual_w, self.appliance_w[:, None], self.appliance_w[:, None]
-        self.series = TrainingArrays(*map(ops.convert_to_tensor, series))
+        self.series = TrainingArrays(aggregate_w, residual_w, *[self.appliance_w[None]] * 2)
 
-    def __iter__(self) -> Iterator[tuple[TrainingArrays, Draw]]:
-        """Yield the arguments of `cut` for each step."""
+    def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield each step's aggregate and target in watts. The loss ignores a NaN target."""
         rng, batch, run = np.random.default_rng(self.fit.seed), self.recipe.batch, self.recipe.run
         stream = self._epochs(rng) if self.recipe.name == "paper" else self._draws(rng)
         left = self.recipe.windows
         while left > 0:
-            positions = next(stream)
-            counted = np.clip(min(left, len(positions[0]) * run) - run * np.arange(batch), 0, run)
-            left -= counted.sum()
+            starts, residual_starts = next(stream)
+            counted = min(left, len(starts) * run)
+            left -= counted
             # A short batch is padded, because a new shape would have to be compiled again.
-            parts = (np.resize(part, batch).astype("int32") for part in (*positions, counted))
-            yield self.series, Draw(*parts)
-
-    def cut(self, series: TrainingArrays, draw: Draw) -> tuple[Tensor, Tensor]:
-        """Return a batch's aggregate and target in watts. The loss ignores a NaN target."""
-        is_synthetic = ops.not_equal(draw.starts, draw.residual_starts)
-        aggregate_w, targets_w = cut_batch(
-            self.length, series, draw.residual_starts, draw.starts[:, None], is_synthetic
-        )
-        appliance_w = targets_w[..., 0]
-        if self.network.predicts != "window":
-            appliance_w = appliance_w[:, self.before : self.before + self.recipe.run]
-        counts = ops.arange(self.recipe.run, dtype="int32") < draw.counted[:, None]
-        return aggregate_w, ops.where(counts, appliance_w, np.float32("nan"))
+            steps = ceil(counted / run / batch)
+            starts, residual_starts = (
+                np.resize(part, steps * batch) for part in (starts, residual_starts)
+            )
+            aggregate_w, targets_w = cut_batch(
+                self.length, self.series, residual_starts, starts[None], starts != residual_starts
+            )
+            appliance_w = targets_w[..., 0]
+            if self.network.predicts != "window":
+                appliance_w = appliance_w[:, self.before : self.before + run]
+            counts = np.arange(len(starts) * run).reshape(-1, run) < counted
+            appliance_w = np.where(counts, appliance_w, np.nan)
+            yield from zip(np.split(aggregate_w, steps), np.split(appliance_w, steps), strict=True)
 
     def _epochs(self, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the window of every known row once per epoch, in a new order each epoch."""
@@ -80,7 +68,7 @@ class Batches:
 
     def _draws(self, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield runs at random positions, with oversampling of activations and augmentation."""
-        size, run = (STEPS_AT_ONCE, self.recipe.batch), self.recipe.run
+        size, run = STEPS_AT_ONCE * self.recipe.batch, self.recipe.run
         unknown = np.isnan(self.appliance_w)
         known = np.flatnonzero(~unknown)
         on = np.flatnonzero(self.appliance_w > self.fit.threshold_w)
@@ -108,4 +96,4 @@ class Batches:
             residual_starts = starts.copy()
             augmented = (rng.random(size) < AUGMENTED_FRACTION) & is_complete[starts]
             residual_starts[augmented] = rng.choice(complete, augmented.sum())
-            yield from zip(starts, residual_starts, strict=True)
+            yield starts, residual_starts

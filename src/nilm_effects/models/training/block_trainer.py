@@ -12,12 +12,11 @@ from nilm_effects.models.training.block_recipes import BlockFit, recipe_for
 from nilm_effects.models.training.loop import (
     adam,
     assemble,
-    for_prediction,
     optimise,
     require_finite,
 )
 from nilm_effects.models.training.recipes import Recipe
-from nilm_effects.models.training.steps import Stepper
+from nilm_effects.models.training.steps import Stepper, compile_prediction, make_stepper
 from nilm_effects.preprocessing.blocks.storage import Blocks
 from nilm_effects.registry.models import BLOCK_MODELS
 
@@ -56,13 +55,17 @@ def train(
     stepper = _start(fit, windows.shape[1:], recipe)
     optimise(stepper, _batches(windows, targets.astype("float32"), recipe, fit.seed), recipe, label)
 
+    predict_batch = compile_prediction(
+        stepper.model, repr((fit._replace(seed=0), windows.shape[1:]))
+    )
+
     def predict(blocks: Blocks) -> np.ndarray:
         """Predict these blocks. This works only until the next network is trained."""
         outputs = []
         for first in range(0, len(blocks.rows), PREDICTION_BATCH):
             # The last batch is filled up, since a new shape would be compiled anew.
             rows = np.arange(first, first + PREDICTION_BATCH) % len(blocks.rows)
-            outputs.append(stepper.model.predict_on_batch(inputs(blocks[rows])))
+            outputs.append(predict_batch(inputs(blocks[rows])))
         predicted = np.concatenate(outputs)[: len(blocks.rows)]
         require_finite(predicted.sum(), label, recipe.steps)
         if kind.metric == "auroc":
@@ -103,7 +106,7 @@ def _start(fit: BlockFit, shape: tuple[int, ...], recipe: Recipe) -> Stepper:
         _last.clear()
         keras.backend.clear_session()
         loss = losses.state_and_energy(recipe.name)
-        _last[key] = Stepper(for_prediction(fresh), adam(recipe), lambda *xy: xy, loss, "nothing")
+        _last[key] = make_stepper(fresh, adam(recipe), loss, key)
         return _last[key]
     stepper = _last[key]
     for variable, value in zip(stepper.model.variables, fresh.variables, strict=True):

@@ -13,6 +13,7 @@ from keras import KerasTensor as Tensor
 from nilm_effects.errors import UserError
 from nilm_effects.models import archive
 from nilm_effects.models.training.recipes import Recipe
+from nilm_effects.models.training.steps import Batch
 from nilm_effects.progress import Progress
 
 Rank = tuple[bool, float]  # whether the recall is too low, and the validation error
@@ -29,8 +30,8 @@ class HasWeights(Protocol):
 class TrainingStepper(Protocol):
     """A model together with its optimiser, in any framework."""
 
-    def __call__(self, rate: float, batch: tuple[Any, ...]) -> Any:
-        """Take one step at this learning rate, and return the loss as a scalar."""
+    def __call__(self, rate: float, batch: Batch) -> Any:
+        """Take one step at this learning rate, and return the loss of a recent step."""
 
     def current_model(self) -> HasWeights:
         """Bring the model's weights up to date with the steps taken, and return the model."""
@@ -63,12 +64,6 @@ def assemble(layers: Sequence[Callable[[Tensor], Tensor]], *shape: int) -> keras
     return keras.Model(inputs, through(layers, inputs))
 
 
-def for_prediction(model: keras.Model) -> keras.Model:
-    """Compile a model for prediction. TensorFlow's convolutions are faster without XLA."""
-    model.compile(optimizer=None, jit_compile=keras.backend.backend() == "jax")
-    return model
-
-
 def adam(recipe: Recipe) -> keras.Optimizer:
     """Return the Adam optimiser of a recipe. Its learning rate is set at each step."""
     settings = {"beta_2": 0.99, "global_clipnorm": 1.0} if recipe.name == "fast" else {}
@@ -77,7 +72,7 @@ def adam(recipe: Recipe) -> keras.Optimizer:
 
 def optimise(
     stepper: TrainingStepper,
-    batches: Iterable[tuple[Any, ...]],
+    batches: Iterable[Batch],
     recipe: Recipe,
     label: str,
     validate: Callable[[], Rank] | None = None,

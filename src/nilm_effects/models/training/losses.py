@@ -5,12 +5,15 @@ from keras import ops
 
 from nilm_effects.models.training.steps import Loss
 
+# A window network's targets, and the target above which the appliance is on.
+WindowTargets = tuple[Tensor, Tensor]
 
-def squared_error(target: Tensor, output: Tensor) -> Tensor:
-    return mean_of_known(lambda target, output: ops.square(output - target), target, output)
+
+def squared_error(targets: WindowTargets, output: Tensor) -> Tensor:
+    return mean_of_known(lambda target, output: ops.square(output - target), targets[0], output)
 
 
-def error_and_state(threshold: float) -> Loss:
+def error_and_state(targets: WindowTargets, output: Tensor) -> Tensor:
     """Absolute error, plus a cross-entropy that reads the output's sign as on or off.
 
     Squared error leaves a few watts of offset while the appliance is off, and absolute error alone
@@ -18,6 +21,7 @@ def error_and_state(threshold: float) -> Loss:
     zero, where the floor makes them exactly 0, and keeps pulling on rows above it. It is capped
     for off rows, or it would outweigh the error and hold every doubtful activation near zero.
     """
+    target, threshold = targets
 
     def each(target: Tensor, output: Tensor) -> Tensor:
         on = target > threshold
@@ -25,11 +29,12 @@ def error_and_state(threshold: float) -> Loss:
         state = ops.softplus(4 * ops.where(on, -output, ops.minimum(output, 0.25)))
         return ops.abs(error) + 0.02 * ops.square(error) + state
 
-    return lambda target, output: mean_of_known(each, target, output)
+    return mean_of_known(each, target, output)
 
 
-def gate_and_power(threshold: float, recipe: str) -> Loss:
+def gate_and_power(recipe: str, targets: WindowTargets, output: Tensor) -> Tensor:
     """Return the loss of a gated network, whose last axis has the log-odds and the power."""
+    target, threshold = targets
 
     def each(target: Tensor, output: Tensor) -> Tensor:
         logit, power = ops.unstack(output, 2, axis=-1)
@@ -38,7 +43,7 @@ def gate_and_power(threshold: float, recipe: str) -> Loss:
             return cross_entropy(on, logit) + ops.square(power * ops.sigmoid(logit) - target)
         return cross_entropy(on, logit) + on * ops.abs(power - target)
 
-    return lambda target, output: mean_of_known(each, target, output)
+    return mean_of_known(each, target, output)
 
 
 def cross_entropy(on: Tensor, logit: Tensor) -> Tensor:

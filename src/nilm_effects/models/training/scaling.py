@@ -8,8 +8,6 @@ from nilm_effects.preprocessing.rows import Rows
 
 
 class Scaling(NamedTuple):
-    """`inputs` and `targets` work both on NumPy arrays and on the back end's tensors."""
-
     compress: bool  # take the square root, so that a small load is visible next to a large one
     input_mean: float
     input_std: float

@@ -1,11 +1,10 @@
 """Samples training batches of sequences, for `fcn`."""
 
 from collections.abc import Iterator
-from functools import partial
+from itertools import islice
 from math import ceil
 
 import numpy as np
-from keras import ops
 
 from nilm_effects.models.saved import Output
 from nilm_effects.models.training.augmentation import TrainingArrays, cut_batch, footprints
@@ -45,28 +44,28 @@ class SequenceBatches:
         footprints_w = footprints(aggregate_w, above_w, unit_w, ceil(60 / fit.period_s))
         floor_w = np.quantile(rows.aggregate_w, 0.01).astype("float32")
         residual_w = np.maximum(aggregate_w - footprints_w.sum(axis=1), floor_w)
-        series = aggregate_w, residual_w, footprints_w, targets
-        self.series = TrainingArrays(*map(ops.convert_to_tensor, series))
-        self.cut = partial(cut_batch, recipe.run)
+        by_appliance = map(np.ascontiguousarray, (footprints_w.T, targets.T))
+        self.series = TrainingArrays(aggregate_w, residual_w, *by_appliance)
 
-    def __iter__(self) -> Iterator[tuple[TrainingArrays, np.ndarray, np.ndarray, np.ndarray]]:
-        """Yield the arguments of `cut` for each training step."""
+    def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield each step's aggregate in watts, and its scaled targets."""
         rng, length = np.random.default_rng(self.seed), self.recipe.run
-        size = STEPS_AT_ONCE, self.recipe.batch
+        size = STEPS_AT_ONCE * self.recipe.batch
 
         def starts(on: np.ndarray, on_fraction: float) -> np.ndarray:
             anywhere = rng.choice(self.known, size)
             rows = rng.choice(on, size) if len(on) else anywhere
             rows = np.where(rng.random(size) < on_fraction, rows, anywhere)
-            return (rows - rng.integers(length, size=size)).astype("int32")
+            return rows - rng.integers(length, size=size)
 
         for first in range(0, self.recipe.steps, STEPS_AT_ONCE):
             around = np.stack([starts(on, ON_FRACTION) for on in self.on])
-            own = np.take_along_axis(around, rng.integers(len(around), size=(1, *size)), 0)[0]
-            donors = np.stack([starts(on, DONOR_ON_FRACTION) for on in self.on], axis=-1)
+            own = np.take_along_axis(around, rng.integers(len(around), size=(1, size)), 0)[0]
+            donors = np.stack([starts(on, DONOR_ON_FRACTION) for on in self.on])
             is_synthetic = rng.random(size) < SYNTHETIC_FRACTION
-            for step in range(min(STEPS_AT_ONCE, self.recipe.steps - first)):
-                yield self.series, own[step], donors[step], is_synthetic[step]
+            parts = cut_batch(length, self.series, own, donors, is_synthetic)
+            batches = zip(*(np.split(part, STEPS_AT_ONCE) for part in parts), strict=True)
+            yield from islice(batches, self.recipe.steps - first)
 
 
 def _size(power_w: np.ndarray) -> float:

@@ -16,10 +16,10 @@ from nilm_effects.models.saved import (
     Output,
 )
 from nilm_effects.models.training import losses
-from nilm_effects.models.training.loop import for_prediction, optimise, require_finite
+from nilm_effects.models.training.loop import optimise, require_finite
 from nilm_effects.models.training.recipes import Fit, recipe_for
 from nilm_effects.models.training.sequence_batches import SequenceBatches
-from nilm_effects.models.training.steps import Loss, Stepper
+from nilm_effects.models.training.steps import compile_prediction, make_stepper
 from nilm_effects.preprocessing.rows import Rows
 from nilm_effects.preprocessing.windows import PaddedRows
 
@@ -29,7 +29,7 @@ WORTH_FUSING = 400  # steps
 GATE_THRESHOLDS = np.arange(-1, 6.1, 0.25)
 MAE_TOLERANCE = 1.01  # of the least validation error, which a higher threshold may have
 SHIFTS = (0, 21, 10, 27)  # over which a prediction is averaged, as the levels halve unevenly
-PIECE = 2**14  # samples predicted at once
+PIECE, SHORT_PIECE = 2**14, 2**11  # samples predicted at once; each length is compiled
 
 
 def train(
@@ -56,15 +56,13 @@ def train(
         exclude_layers=["first", "sizes", "last"],
     )
     optimizer.exclude_from_weight_decay(var_names=["bias"])
-    fuse = recipe.steps >= WORTH_FUSING
-    stepper = Stepper(
-        predict.model,
-        optimizer,
-        batches.cut,
-        _loss(batches),
-        "everything" if fuse else "nothing",
-    )
-    record = optimise(stepper, batches, recipe, label, checkpoint=checkpoint)
+    is_long = recipe.steps >= WORTH_FUSING
+    stepper = make_stepper(predict.model, optimizer, _loss, predict.graph, is_long)
+    error_weights = (1 / np.maximum(batches.means, RAREST)).astype("float32")
+    gate_weights = (2 / np.sqrt(np.maximum(batches.on_fractions, RAREST))).astype("float32")
+    constants = batches.thresholds.astype("float32"), error_weights, gate_weights
+    steps = ((aggregate_w, (targets, *constants)) for aggregate_w, targets in batches)
+    record = optimise(stepper, steps, recipe, label, checkpoint=checkpoint)
 
     logits, powers = predict.raw(validation.bins, validation.aggregate_w)
     require_finite(logits.sum() + powers.sum(), label, recipe.steps)
@@ -87,7 +85,9 @@ class SequencePredictor:
         self.outputs = settings.outputs
         self.stride = 2 ** (len(settings.channels) - 1)
         self.receptive_field = 5 * max(self.stride, 32)
-        self.model = for_prediction(fcn.build(settings.channels, len(self.outputs)))
+        self.graph = "fcn", *settings.channels, len(self.outputs)
+        self.model = fcn.build(settings.channels, len(self.outputs))
+        self.predict = compile_prediction(self.model, self.graph)
 
     def weights(self) -> list[np.ndarray]:
         return self.model.get_weights()
@@ -103,12 +103,12 @@ class SequencePredictor:
         margin = self.receptive_field
         padded = PaddedRows(bins, margin, margin, align=self.stride)
         series_w = padded.repeated(aggregate_w)
-        piece = min(PIECE, len(series_w))
+        piece = PIECE if len(series_w) > SHORT_PIECE else SHORT_PIECE
         total = np.zeros((len(bins), 2 * len(self.outputs)), "float32")
         for shift in SHIFTS:
             shifted_w = np.pad(series_w, (margin + shift, piece + margin), "edge")
             outputs = [
-                self.model.predict_on_batch(shifted_w[None, first : first + piece + 2 * margin])
+                self.predict(shifted_w[None, first : first + piece + 2 * margin])
                 for first in range(0, padded.positions[-1] + shift + 1, piece)
             ]
             total += np.concatenate([one[0, margin:-margin] for one in outputs])[
@@ -117,18 +117,17 @@ class SequencePredictor:
         return np.split(total / len(SHIFTS), 2, axis=1)
 
 
-def _loss(batches: SequenceBatches) -> Loss:
+def _loss(targets: tuple[Tensor, ...], output: Tensor) -> Tensor:
     """Return the loss: the error while on, relative to the zero baseline's, plus the gate's."""
-    error_weights = (1 / np.maximum(batches.means, RAREST)).astype("float32")
-    gate_weights = (2 / np.sqrt(np.maximum(batches.on_fractions, RAREST))).astype("float32")
+    target, thresholds, error_weights, gate_weights = targets
 
     def each(target: Tensor, output: Tensor) -> Tensor:
         logit, power = ops.split(output, 2, axis=-1)
-        on = ops.cast(target > batches.thresholds, output.dtype)
+        on = ops.cast(target > thresholds, output.dtype)
         gate = losses.cross_entropy(on, logit)
         return on * ops.abs(power - target) * error_weights + gate * gate_weights
 
-    return lambda target, output: losses.mean_of_known(each, target, output)
+    return losses.mean_of_known(each, target, output)
 
 
 def _watts(

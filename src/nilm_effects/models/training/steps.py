@@ -1,30 +1,56 @@
-"""Compiles one training step, on TensorFlow or on JAX.
+"""Compiles a network's training step and its prediction, on JAX or on TensorFlow.
 
 We do not use Keras's own `train_on_batch`. At every step it waits for the device and copies the
 handle of every variable, which takes as long as the arithmetic of a small network.
+
+On JAX, the weights are arguments of the compiled code. Models with the same `graph`, which is any
+hashable description of their layers, optimiser and loss, therefore share that code in one process.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache, partial
+from typing import Any
 
 import keras
 import numpy as np
 from keras import KerasTensor as Tensor
 
-Cut = Callable[..., tuple[Tensor, Any]]  # turns a batch into the inputs and the targets
+Batch = tuple[np.ndarray, Any]  # the inputs, and the arrays that the loss takes as its targets
 Loss = Callable[[Any, Tensor], Tensor]  # takes the targets and the outputs
-Fuse = Literal["nothing", "update", "everything"]
+State = list[list[Tensor]]  # the trainable weights, the other weights and the optimiser's variables
+
+GPU_STEPS_PER_CALL = 50  # a GPU finishes one step sooner than Python can start the next
 
 
-def compile_function(function: Callable[..., Any], xla: bool = False) -> Callable[..., Any]:
-    """Compile a function of tensors. JAX always uses XLA, and TensorFlow only if `xla` is set."""
-    if keras.backend.backend() == "jax":
-        import jax
+@lru_cache(maxsize=32)
+def _compiled_functions(graph: Hashable) -> dict[str, Callable[..., Any]]:
+    return {}
 
-        return jax.jit(function)
-    import tensorflow
 
-    return tensorflow.function(function, autograph=False, jit_compile=xla)
+def _compile_once(
+    function: Callable[..., Any], graph: Hashable, **options: Any
+) -> Callable[..., Any]:
+    """Compile a function with JAX, unless its namesake has been compiled for the same graph."""
+    import jax
+
+    known = {} if graph is None else _compiled_functions(graph)
+    return known.setdefault(function.__name__, jax.jit(function, **options))
+
+
+def compile_prediction(
+    model: keras.Model, graph: Hashable = None
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Return a function that applies the model, with its current weights, to one batch."""
+    if keras.backend.backend() != "jax":
+        model.compile(optimizer=None, jit_compile=False)  # its convolutions are faster without XLA
+        return model.predict_on_batch
+
+    def forward(weights: State, inputs: Tensor) -> Tensor:
+        return model.stateless_call(*weights, inputs, training=False)[0]
+
+    compiled = _compile_once(forward, graph)
+    groups = model.trainable_variables, model.non_trainable_variables
+    return lambda inputs: np.asarray(compiled(_values(groups), inputs))
 
 
 def compile_loss_gradient(loss: Loss) -> Callable[[Any, Tensor], tuple[Tensor, Tensor]]:
@@ -32,7 +58,7 @@ def compile_loss_gradient(loss: Loss) -> Callable[[Any, Tensor], tuple[Tensor, T
     if keras.backend.backend() == "jax":
         import jax
 
-        return compile_function(jax.value_and_grad(loss, argnums=1))
+        return jax.jit(jax.value_and_grad(loss, argnums=1))
     import tensorflow
 
     def loss_and_gradient(targets: Any, outputs: Tensor) -> tuple[Tensor, Tensor]:
@@ -41,79 +67,147 @@ def compile_loss_gradient(loss: Loss) -> Callable[[Any, Tensor], tuple[Tensor, T
             value = loss(targets, outputs)
         return value, tape.gradient(value, outputs)
 
-    return compile_function(loss_and_gradient)
+    return tensorflow.function(loss_and_gradient, autograph=False)
+
+
+def make_stepper(
+    model: keras.Model,
+    optimizer: keras.Optimizer,
+    loss: Loss,
+    graph: Hashable = None,
+    is_all_dense: bool = False,
+) -> "Stepper":
+    """Return the back end's stepper. TensorFlow gains from XLA only if the model `is_all_dense`."""
+    if keras.backend.backend() == "jax":
+        return JaxStepper(model, optimizer, loss, graph)
+    return TensorFlowStepper(model, optimizer, loss, is_all_dense)
 
 
 class Stepper:
     """Takes training steps for a Keras model. See `loop.TrainingStepper` for its methods."""
 
-    def __init__(
-        self, model: keras.Model, optimizer: keras.Optimizer, cut: Cut, loss: Loss, fuse: Fuse
-    ) -> None:
-        """`fuse` says which part TensorFlow compiles with XLA. JAX always compiles everything."""
+    def __init__(self, model: keras.Model, optimizer: keras.Optimizer, loss: Loss) -> None:
         optimizer.build(model.trainable_variables)
-        self.model, self.optimizer, self.cut, self.loss = model, optimizer, cut, loss
+        self.model, self.optimizer, self.loss = model, optimizer, loss
         self.groups = model.trainable_variables, model.non_trainable_variables, optimizer.variables
-        self.state: list[list[Tensor]] | None = None
-        if keras.backend.backend() == "jax":
-            import jax
 
-            self.step: Callable[..., Any] = jax.jit(self._on_jax, donate_argnums=0)
-        else:
-            self.update = compile_function(optimizer.apply, xla=fuse != "nothing")
-            self.step = compile_function(self._on_tensorflow, xla=fuse == "everything")
-
-    def __call__(self, rate: float, batch: tuple[Any, ...]) -> Tensor:
-        if keras.backend.backend() != "jax":
-            return self.step(np.array(rate, "float32"), batch)
-        state = self.state or [[variable.value for variable in group] for group in self.groups]
-        loss, self.state = self.step(state, np.float32(rate), batch)
-        return loss
+    def __call__(self, rate: float, batch: Batch) -> Tensor:
+        raise NotImplementedError
 
     def current_model(self) -> keras.Model:
-        self._update_variables()
+        self._current_variables()
         return self.model
 
     def get_state(self) -> list[np.ndarray]:
-        return [variable.numpy() for variable in self._update_variables()]
+        return [variable.numpy() for variable in self._current_variables()]
 
     def set_state(self, arrays: Sequence[np.ndarray]) -> None:
-        for variable, values in zip(self._update_variables(), arrays, strict=True):
+        for variable, values in zip(self._current_variables(), arrays, strict=True):
             variable.assign(values)
 
-    def _update_variables(self) -> list[keras.Variable]:
-        """Copy JAX's state into the variables of the model and the optimiser, and return them."""
-        variables = keras.tree.flatten(self.groups)
+    def _current_variables(self) -> list[keras.Variable]:
+        return keras.tree.flatten(self.groups)
+
+
+class TensorFlowStepper(Stepper):
+    def __init__(
+        self, model: keras.Model, optimizer: keras.Optimizer, loss: Loss, with_xla: bool
+    ) -> None:
+        import tensorflow
+
+        super().__init__(model, optimizer, loss)
+
+        def step(rate: Tensor, inputs: Tensor, targets: Any) -> Tensor:
+            with tensorflow.GradientTape() as tape:
+                value = loss(targets, model(inputs, training=True))
+            optimizer.learning_rate = rate
+            optimizer.apply(tape.gradient(value, model.trainable_variables))
+            return value
+
+        self.step = tensorflow.function(step, autograph=False, jit_compile=with_xla)
+
+    def __call__(self, rate: float, batch: Batch) -> Tensor:
+        return self.step(np.array(rate, "float32"), *batch)
+
+
+class JaxStepper(Stepper):
+    """On a GPU, it collects several steps and takes them in one call.
+
+    The loss that it returns is from the call before the latest, so that reading it does not leave
+    the device idle.
+    """
+
+    def __init__(
+        self, model: keras.Model, optimizer: keras.Optimizer, loss: Loss, graph: Hashable
+    ) -> None:
+        import jax
+
+        super().__init__(model, optimizer, loss)
+        self.steps_per_call = 1 if jax.default_backend() == "cpu" else GPU_STEPS_PER_CALL
+        self.take_steps = _compile_once(_jax_steps(model, optimizer, loss), graph, donate_argnums=0)
+        self.state: State | None = None
+        self.waiting: list[tuple[np.float32, Batch]] = []
+        self.losses = [0.0, 0.0]  # of the last two calls
+
+    def __call__(self, rate: float, batch: Batch) -> Tensor:
+        self.waiting.append((np.float32(rate), batch))
+        if len(self.waiting) == self.steps_per_call:
+            self._take_waiting_steps()
+        return self.losses[0]
+
+    def _take_waiting_steps(self) -> None:
+        import jax
+
+        count = len(self.waiting)
+        # A call with fewer steps is filled up, because a new shape would be compiled again.
+        steps = self.waiting + self.waiting[-1:] * (self.steps_per_call - count)
+        stacked = jax.tree.map(lambda *arrays: np.stack(arrays), *steps)
+        self.state, loss = self.take_steps(self.state or _values(self.groups), stacked, count)
+        self.waiting, self.losses = [], [self.losses[1], loss]
+
+    def _current_variables(self) -> list[keras.Variable]:
+        if self.waiting:
+            self._take_waiting_steps()
+        variables = super()._current_variables()
         if self.state:
             for variable, value in zip(variables, keras.tree.flatten(self.state), strict=True):
                 variable.assign(value)
         self.state = None
         return variables
 
-    def _on_tensorflow(self, rate: Tensor, batch: tuple[Any, ...]) -> Tensor:
-        import tensorflow
 
-        inputs, targets = self.cut(*batch)
-        with tensorflow.GradientTape() as tape:
-            loss = self.loss(targets, self.model(inputs, training=True))
-        self.optimizer.learning_rate = rate
-        self.update(tape.gradient(loss, self.groups[0]))
-        return loss
+def _jax_steps(model: keras.Model, optimizer: keras.Optimizer, loss: Loss) -> Callable[..., Any]:
+    """Return a pure function that takes the first `count` of some stacked steps."""
+    import jax
 
-    def _on_jax(
-        self, state: list[list[Tensor]], rate: Tensor, batch: tuple[Any, ...]
-    ) -> tuple[Tensor, list[list[Tensor]]]:
-        import jax
-
-        weights, others, slots = state
-        inputs, targets = self.cut(*batch)
+    def take_step(state: State, rate: Tensor, batch: Batch) -> tuple[State, Tensor]:
+        (weights, others, slots), (inputs, targets) = state, batch
 
         def loss_of(weights: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
-            outputs, updated = self.model.stateless_call(weights, others, inputs, training=True)
-            return self.loss(targets, outputs), updated
+            outputs, updated = model.stateless_call(weights, others, inputs, training=True)
+            return loss(targets, outputs), updated
 
-        (loss, others), gradients = jax.value_and_grad(loss_of, has_aux=True)(weights)
-        named = zip(self.optimizer.variables, slots, strict=True)
+        (value, others), gradients = jax.value_and_grad(loss_of, has_aux=True)(weights)
+        named = zip(optimizer.variables, slots, strict=True)
         slots = [rate if variable.name == "learning_rate" else slot for variable, slot in named]
-        weights, slots = self.optimizer.stateless_apply(slots, gradients, weights)
-        return loss, [weights, others, slots]
+        weights, slots = optimizer.stateless_apply(slots, gradients, weights)
+        return [weights, others, slots], value
+
+    def take_steps(state: State, steps: tuple[Tensor, Batch], count: int) -> tuple[State, Tensor]:
+        size = len(steps[0])
+        if size == 1:
+            return take_step(state, *jax.tree.map(lambda array: array[0], steps))
+
+        def take_if_wanted(before: State, step: Any) -> tuple[State, Tensor]:
+            is_wanted, arguments = step
+            after, value = take_step(before, *arguments)
+            return jax.tree.map(partial(keras.ops.where, is_wanted), after, before), value
+
+        state, values = jax.lax.scan(take_if_wanted, state, (keras.ops.arange(size) < count, steps))
+        return state, values[count - 1]
+
+    return take_steps
+
+
+def _values(groups: Sequence[Sequence[keras.Variable]]) -> State:
+    return [[variable.value for variable in group] for group in groups]

@@ -1,12 +1,12 @@
 """Trains a network on windows of the aggregate, and restores one that was saved."""
 
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
-from keras import KerasTensor as Tensor
 
 from nilm_effects.config.plugins import Plugin
 from nilm_effects.models.plugins import builders
@@ -17,6 +17,7 @@ from nilm_effects.models.training.batches import Batches
 from nilm_effects.models.training.loop import Rank, optimise
 from nilm_effects.models.training.recipes import Fit, recipe_for
 from nilm_effects.models.training.scaling import Scaling
+from nilm_effects.models.training.steps import Loss
 from nilm_effects.models.window_model import KerasWindowModel, WindowModel
 from nilm_effects.preprocessing.rows import Rows
 from nilm_effects.registry.models import NETWORKS, NETWORKS_PACKAGE
@@ -36,18 +37,16 @@ def train(
     recipe, window = recipe_for(fit, int(rows.known.sum())), fit.training.window
     model = _build(fit.model, fit.plugin, window, fit.seed)
     scaling = Scaling.fitted(rows, recipe.name, model.network.gated)
-    batches = Batches(rows, fit, model.network, recipe)
-
-    def cut(*batch: Any) -> tuple[Tensor, Tensor]:
-        aggregate_w, target_w = batches.cut(*batch)
-        return scaling.inputs(aggregate_w), scaling.targets(target_w)
-
-    threshold = scaling.targets(fit.threshold_w)
+    threshold = np.array(scaling.targets(fit.threshold_w), "float32")
+    batches = (
+        (scaling.inputs(aggregate_w), (scaling.targets(target_w), threshold))
+        for aggregate_w, target_w in Batches(rows, fit, model.network, recipe)
+    )
     if model.network.gated:
-        loss = losses.gate_and_power(threshold, recipe.name)
+        loss: Loss = partial(losses.gate_and_power, recipe.name)
     else:
-        loss = losses.squared_error if recipe.name == "paper" else losses.error_and_state(threshold)
-    stepper = model.make_stepper(recipe, cut, loss)
+        loss = losses.squared_error if recipe.name == "paper" else losses.error_and_state
+    stepper = model.make_stepper(recipe, loss)
     settings = WindowSettings(window=window, recipe=recipe.name, scaling=scaling)
     predict = WindowPredictor(model, settings)
 
@@ -70,7 +69,7 @@ def _build(name: str, plugin: Plugin | None, window: int, seed: int) -> WindowMo
     if plugin:
         return builders.build(plugin, window, seed)
     layers = import_module(f"{NETWORKS_PACKAGE}.{name}").layers(window)
-    return KerasWindowModel(layers, NETWORKS[name], window)
+    return KerasWindowModel(layers, NETWORKS[name], window, name)
 
 
 def _rank(predicted_w: np.ndarray, validation: Rows, fit: Fit) -> Rank:
