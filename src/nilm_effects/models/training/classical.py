@@ -12,6 +12,9 @@ from threadpoolctl import threadpool_limits
 from nilm_effects.models.training.block_recipes import BlockFit
 from nilm_effects.preprocessing.blocks.storage import Blocks
 
+# In the fast recipe, each tree grows on an eighth of the blocks, but on at least this many.
+LEAST_BLOCKS_PER_TREE = 2000
+
 
 def train(
     fit: BlockFit, houses: list[Blocks], threads: int, label: str
@@ -21,6 +24,8 @@ def train(
     on = np.concatenate([blocks.on for blocks in houses])
     if fit.model == "random_forest":
         forest = RandomForestClassifier(100, max_features=8, n_jobs=threads, random_state=fit.seed)
+        if fit.training.recipe == "fast" and len(on) > LEAST_BLOCKS_PER_TREE:
+            forest.set_params(max_samples=max(LEAST_BLOCKS_PER_TREE, len(on) // 8))
         forest.fit(features, on).set_params(n_jobs=1)  # threads would add the votes in any order
         return lambda blocks: forest.predict_proba(blocks.read_features())[:, 1] - 0.5
 
