@@ -33,6 +33,14 @@ class WindowPredictor:
 
         With `approximate`, fewer of the overlapping windows are averaged, which is faster.
         """
+        return self.scaling.watts(self._outputs(bins, aggregate_w, approximate))
+
+    def with_scores(self, bins: np.ndarray, aggregate_w: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Return the watts, and the outputs before the floor at 0 W, which also rank off rows."""
+        outputs = self._outputs(bins, aggregate_w, approximate=False)
+        return self.scaling.watts(outputs), outputs
+
+    def _outputs(self, bins: np.ndarray, aggregate_w: np.ndarray, approximate: bool) -> np.ndarray:
         run, predicts = self.network.run, self.network.predicts
         padded = PaddedRows.for_windows(bins, self.window, predicts == "last", run)
         inputs = self.scaling.inputs(padded.repeated(aggregate_w))
@@ -54,7 +62,7 @@ class WindowPredictor:
             span = slice(batch[0] + offset, batch[0] + offset + positions[-1] + 1)
             totals[span] += np.bincount(positions, outputs.ravel())
             counts[span] += np.bincount(positions)
-        return self.scaling.watts(totals[padded.positions] / counts[padded.positions])[:, None]
+        return np.asarray(totals[padded.positions] / counts[padded.positions])[:, None]
 
     def _apply_gate(self, outputs: np.ndarray) -> np.ndarray:
         if not self.network.gated:

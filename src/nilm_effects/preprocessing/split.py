@@ -65,12 +65,14 @@ def read_split(
             series, meter = _read(other, appliance)
             rows = _inside(series, series.power_w[meter], plan)
             _require_fair(series, meter, rows, threshold_w)
-            if (_held_out(rows, plan)[0].appliance_w > threshold_w).any():
+            if (hold_out_end(rows, plan)[0].appliance_w > threshold_w).any():
                 houses[series.metadata["house"]] = rows
     if not houses:
         raise LeftOut(f"it is never on (above {threshold_w:g} W) in another house's training rows")
     if len(houses) < WHOLE_HOUSES_FROM:
-        train, validation = zip(*(_held_out(rows, plan) for rows in houses.values()), strict=True)
+        train, validation = zip(
+            *(hold_out_end(rows, plan) for rows in houses.values()), strict=True
+        )
     else:
         count = _share_of(len(houses), plan.validation_share)
         train, validation = tuple(houses.values())[:-count], tuple(houses.values())[-count:]
@@ -144,10 +146,10 @@ def _in_time(series: Series, appliance_w: np.ndarray, plan: Split) -> DataSplit:
     rows, (start, end) = _inside(series, appliance_w, plan), _span_ns(series, plan)
     cut_ns = start + round((end - start) * plan.train_share)
     middle = rows.bins.searchsorted(-(-cut_ns // period_ns(series.metadata["period_s"])))
-    return DataSplit(*_held_out(rows[:middle], plan), rows[middle:], [series.metadata["house"]])
+    return DataSplit(*hold_out_end(rows[:middle], plan), rows[middle:], [series.metadata["house"]])
 
 
-def _held_out(rows: Rows, plan: Split) -> tuple[Rows, Rows]:
+def hold_out_end(rows: Rows, plan: Split) -> tuple[Rows, Rows]:
     """Return the rows for training, and the last ones for validation."""
     known = np.flatnonzero(rows.known)
     if len(known) < 2:

@@ -93,10 +93,13 @@ class SequencePredictor:
         return self.model.get_weights()
 
     def __call__(self, bins: np.ndarray, aggregate_w: np.ndarray) -> np.ndarray:
-        columns = zip(self.outputs, *(part.T for part in self.raw(bins, aggregate_w)), strict=True)
-        return np.stack(
-            [_watts(output, logit, power, aggregate_w) for output, logit, power in columns], axis=1
-        )
+        return self.with_scores(bins, aggregate_w)[0]
+
+    def with_scores(self, bins: np.ndarray, aggregate_w: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Return the watts and the log-odds of being on, each as (rows, appliances)."""
+        logits, powers = self.raw(bins, aggregate_w)
+        columns = zip(self.outputs, logits.T, powers.T, strict=True)
+        return np.stack([_watts(*column, aggregate_w) for column in columns], axis=1), logits
 
     def raw(self, bins: np.ndarray, aggregate_w: np.ndarray) -> list[np.ndarray]:
         """Return the log-odds of being on and the powers, each as (rows, appliances)."""
