@@ -4,9 +4,10 @@ import pytest
 
 from nilm_effects.config.households import Training
 from nilm_effects.models.saved import FcnSettings, Output
-from nilm_effects.models.training import augmentation, sequence_trainer
+from nilm_effects.models.training import sequence_trainer
 from nilm_effects.models.training.recipes import Fit, recipe_for
 from nilm_effects.models.training.sequence_batches import SequenceBatches
+from nilm_effects.preprocessing.footprints import footprints
 from nilm_effects.preprocessing.rows import Rows
 
 
@@ -57,7 +58,7 @@ def test_a_planted_gain_and_lag_between_plug_and_meter_are_found():
     rows = house(20_000)
     seen_w = rows.appliance_w * [1, 1.1] + np.roll(rows.appliance_w, 1, axis=0) * [0, 0.3]
     total_w = rows.aggregate_w + (seen_w - rows.appliance_w).sum(axis=1)
-    found_w = augmentation.footprints(total_w, rows.appliance_w, np.array([1000, 2000]), 1)
+    found_w = footprints(total_w, rows.appliance_w, np.array([1000, 2000]), 1)
     assert np.abs(found_w - seen_w).max() < 60
 
 

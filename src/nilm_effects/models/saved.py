@@ -62,6 +62,16 @@ class TrainingOrigin(Strict):
     cleaning: Cleaning
 
 
+class HeldOutEnergy(Strict):
+    """An appliance's true and predicted energy in a house that was held out of training."""
+
+    house: str
+    appliance: str
+    days: float
+    true_kwh: float
+    predicted_kwh: float
+
+
 class ModelMetadata(Strict):
     version: int = VERSION
     model: str
@@ -69,6 +79,8 @@ class ModelMetadata(Strict):
     plugin: Plugin | None = None
     origin: TrainingOrigin
     network: NetworkSettings = Field(discriminator="kind")
+    # For a model that was trained on all houses: how the same model did in each one, without it.
+    held_out: list[HeldOutEnergy] = []
 
     def write(self, path: Path, weights: list[np.ndarray]) -> None:
         archive.write(path, self.model_dump(mode="json"), weights)

@@ -7,9 +7,10 @@ from math import ceil
 import numpy as np
 
 from nilm_effects.models.saved import Output
-from nilm_effects.models.training.augmentation import TrainingArrays, cut_batch, footprints
+from nilm_effects.models.training.augmentation import TrainingArrays, cut_batch
 from nilm_effects.models.training.batches import STEPS_AT_ONCE
 from nilm_effects.models.training.recipes import Fit, Recipe
+from nilm_effects.preprocessing.footprints import footprints
 from nilm_effects.preprocessing.rows import Rows
 from nilm_effects.preprocessing.windows import PaddedRows
 
