@@ -9,11 +9,12 @@ from nilm_effects.startup import fast_imports
 with fast_imports():
     from nilm_effects.config.file import OWN, require_readable
     from nilm_effects.errors import UserError
+    from nilm_effects.pipeline import fork_server
     from nilm_effects.pipeline.job_settings import INSPECTION, SERIES, JobSettings
     from nilm_effects.pipeline.lock import claim_folder
     from nilm_effects.pipeline.resources import JobResources
     from nilm_effects.pipeline.terminal import ANSWERS, REPORT, Terminal
-    from nilm_effects.studies.plan import make_plan
+    from nilm_effects.studies.plan import make_plan, needs_keras
 
 STAGE = f"{shlex.quote(sys.executable)} -m nilm_effects.pipeline"
 EARLIER = Path("results/report.earlier.html")
@@ -32,6 +33,8 @@ try:
     job_settings = JobSettings(plan)
     if workflow.is_main_process and not workflow.output_settings.dryrun:
         claim_folder()
+    if not workflow.output_settings.dryrun:
+        fork_server.start(needs_keras(plan))
 except (UserError, OSError) as error:
     sys.exit(f"Error: {error}")
 

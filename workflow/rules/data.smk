@@ -1,4 +1,5 @@
 # These rules have priority, so that one study's bad data is found before another study trains.
+# On a cluster, the jobs of one house are submitted together, as the group "house".
 #
 # A house's own files are not inputs of `load`. Their sizes and times are in its settings instead,
 # because Snakemake misses a file that is replaced by an older one, and refuses one from the future.
@@ -9,6 +10,8 @@ rule load:
     log:
         "results/_logs/load/{dataset}/{house}.log",
     priority: 1
+    group:
+        "house"
     resources:
         **job_resources.of(job_resources.reading),
     params:
@@ -29,6 +32,8 @@ rule resample:
     log:
         "results/_logs/resample/{dataset}/{house}/{period}.log",
     priority: 1
+    group:
+        "house"
     resources:
         **job_resources.of(job_resources.reading),
     params:
@@ -48,6 +53,8 @@ rule inspect:
         timing="results/_cache/data/{dataset}/{house}/inspect.json",
     log:
         "results/_logs/inspect/{dataset}/{house}.log",
+    group:
+        "house"
     resources:
         **job_resources.of(job_resources.reading),
     params:

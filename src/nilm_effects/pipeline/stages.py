@@ -13,3 +13,4 @@ STAGES = {
     for package, stages in _BY_PACKAGE.items()
     for stage in stages.split()
 }
+TRAINING_STAGES = ("train", "sweep")

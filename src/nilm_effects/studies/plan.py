@@ -9,6 +9,7 @@ from nilm_effects.config.fields import validated
 from nilm_effects.config.studies import TrainedStudy
 from nilm_effects.datasets.load import how_to_get, not_read
 from nilm_effects.errors import UserError
+from nilm_effects.registry.models import BASELINES, BLOCK_MODELS
 from nilm_effects.studies.households.kind import HOUSEHOLDS, PUBLISHED_SCORES
 from nilm_effects.studies.jobs import Plan
 from nilm_effects.studies.requirements.kind import REQUIREMENTS
@@ -32,6 +33,15 @@ def make_plan(values: Mapping[str, Any], origin: str) -> Plan:
         except (UserError, OSError) as error:
             raise UserError(f"{origin}: studies.{name}: {error}") from None
     return plan
+
+
+def needs_keras(plan: Plan) -> bool:
+    """Return whether any study of the run trains a network in this Python environment."""
+    studies = [plan.config.studies[name] for name in plan.costs]
+    models = {model for study in studies for model in getattr(study, "models", ())}
+    on_features = {name for name, row in BLOCK_MODELS.items() if row.sees == "features"}
+    outside = {name for name, plugin in plan.config.models.items() if plugin.nilmtk}
+    return bool(models - {*BASELINES, *on_features, *outside})
 
 
 def _missing_step(dataset: Dataset) -> str | None:

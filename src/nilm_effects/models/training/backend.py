@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -40,17 +41,7 @@ def default_threads() -> int:
 @cache
 def start(threads: int) -> dict[str, Any]:
     """Configure and import Keras, and return the back end and the hardware that it will use."""
-    if choose() == "jax":
-        # Keras would otherwise import TensorFlow, only to check the types of arrays.
-        sys.modules.setdefault("tensorflow", None)  # type: ignore[arg-type]
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    if "XLA_PYTHON_CLIENT_MEM_FRACTION" not in os.environ:  # JAX refuses both names together
-        os.environ.setdefault("XLA_CLIENT_MEM_FRACTION", "0.5")
-    os.environ.setdefault("XLA_FLAGS", "--xla_gpu_deterministic_ops=true")
-    # TensorFlow leaves oneDNN off on some processors on which it is much faster.
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    _configure()
     for pool in ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "PJRT_NPROC"):
         os.environ[pool] = str(threads)
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))  # for PyTorch
@@ -67,6 +58,28 @@ def start(threads: int) -> dict[str, Any]:
             _keep_compiled_code()
             device = keras.distribution.list_devices()[0].partition(":")[0]
     return {"backend": keras.backend.backend(), "device": device, "threads": threads}
+
+
+def preload() -> None:
+    """Import Keras in a process that forks jobs. JAX opens no device until `start` is called."""
+    if choose() == "jax":  # TensorFlow does not survive a fork
+        _configure()
+        import_module("keras")
+
+
+def _configure() -> None:
+    """Set what the back ends read when they are imported."""
+    if choose() == "jax":
+        # Keras would otherwise import TensorFlow, only to check the types of arrays.
+        sys.modules.setdefault("tensorflow", None)  # type: ignore[arg-type]
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    if "XLA_PYTHON_CLIENT_MEM_FRACTION" not in os.environ:  # JAX refuses both names together
+        os.environ.setdefault("XLA_CLIENT_MEM_FRACTION", "0.5")
+    os.environ.setdefault("XLA_FLAGS", "--xla_gpu_deterministic_ops=true")
+    # TensorFlow leaves oneDNN off on some processors on which it is much faster.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 
 def _keep_compiled_code() -> None:
