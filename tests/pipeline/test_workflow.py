@@ -53,7 +53,7 @@ def test_a_study_writes_its_tables_and_a_report_that_say_simulated(finished):
     assert (
         page.count("<img")
         == len(list(finished.folder.glob("results/mine/report_files/*.pdf")))
-        == 5
+        == 6
     )
     assert "(s2p) with nilm-effects&#39; fast recipe for 3 epochs" in page
     assert len(list(finished.folder.glob("results/mine/models/*/*.npz"))) == 6
@@ -121,7 +121,7 @@ def test_a_full_disk_is_named_and_leaves_the_old_file(tmp_path):
 
 
 ANALYSIS = {"load_characteristics": 1, "select": 1, "regress": 1, "report": 1}
-SCORING = ANALYSIS | {"score": 1}
+SCORING = ANALYSIS | {"score": 1, "explain_errors": 1}
 
 
 def test_a_changed_setting_reruns_just_what_depends_on_it(project):

@@ -151,6 +151,22 @@ def test_each_choice_in_the_explorer_draws_what_was_predicted(page, project):
     assert found == pytest.approx(rows.truth.tolist(), abs=0.5)
 
 
+def test_the_explorer_jumps_to_the_worst_days_in_order(page, project):
+    open_everything(page)
+    page.wait_for_selector(".explorer[data-shown]")
+    page.locator(".explorer select").first.select_option("2")
+    page.locator(".explorer select").nth(1).select_option("Washing machine at 300 s")
+    rows = pd.read_parquet(
+        project.folder / "results/mine/predictions/2/washing_machine_300s.parquet"
+    )
+    by_day = (rows["a.0"] - rows.truth).abs().groupby(rows["__time__"].dt.date).sum()
+    page.locator(".explorer select").nth(3).select_option(str(by_day.nlargest(3).index[-1]))
+    for day, rank in zip(by_day.nlargest(2).index, ("model's worst", "second worst"), strict=True):
+        page.get_by_role("button", name="worst day").click()
+        page.wait_for_selector(f".explorer[data-shown*='{day}']")
+        assert rank in page.locator(".explorer output").inner_text()
+
+
 def run_study(folder, dataset, study):
     project = Project(folder)
     values = {

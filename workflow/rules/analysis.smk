@@ -20,6 +20,26 @@ rule load_characteristics:
         " --scores {input.scores} --houses {output.houses} --homes {output.homes}"
 
 
+rule explain_errors:
+    input:
+        predictions=rules.collect_predictions.output.predictions,
+        series=each_job(rules.resample.output.series),
+    output:
+        errors="results/{study}/errors.csv",
+        timing="results/{study}/jobs/explain_errors.json",
+    log:
+        "results/_logs/explain_errors/{study}.log",
+    resources:
+        **job_resources.of(job_resources.summary),
+    params:
+        settings=job_settings.explain_errors,
+    message:
+        "Finding the sources of error in {wildcards.study}"
+    shell:
+        "{STAGE} explain_errors <<< {params.settings:q} --log {log} --timing {output.timing}"
+        " --predictions {input.predictions} --series {input.series} --errors {output.errors}"
+
+
 rule select:
     input:
         scores=SCORES,

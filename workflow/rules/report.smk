@@ -4,7 +4,7 @@ def times_of(study):
     if study in job_settings.swept:
         steps = [rules.check_blocks, rules.summarise]
     if study in job_settings.trained:
-        steps = [rules.check, rules.collect_predictions, *steps]
+        steps = [rules.check, rules.collect_predictions, rules.explain_errors, *steps]
     return [
         *job_settings.of_dataset(rules.load.output.timing, study),
         *job_settings.of_dataset(rules.inspect.output.timing, study),
@@ -52,7 +52,11 @@ rule report:
             [*rules.regress.input, *rules.select.output, *rules.regress.output],
             study=job_settings.regressed,
         ),
-        expand([*rules.score.input, rules.score.output.left_out], study=job_settings.trained),
+        expand(
+            [rules.score.input.predictions, rules.score.output.left_out],
+            study=job_settings.trained,
+        ),
+        expand(rules.explain_errors.output.errors, study=job_settings.trained),
         expand([*rules.check_blocks.output, *rules.summarise.output], study=job_settings.swept),
         expand(rules.provenance.output.provenance, study=job_settings.studies),
         [

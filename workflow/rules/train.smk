@@ -47,6 +47,7 @@ rule collect_predictions:
 rule score:
     input:
         predictions=rules.collect_predictions.output.predictions,
+        series=each_job(rules.resample.output.series),
     output:
         scores="results/{study}/scores.csv",
         left_out="results/{study}/left_out.csv",
@@ -63,7 +64,8 @@ rule score:
         "Scoring {wildcards.study}"
     shell:
         "{STAGE} score <<< {params.settings:q} --log {log} --timing {output.timing}"
-        " --predictions {input.predictions} --scores {output.scores} --left_out {output.left_out}"
+        " --predictions {input.predictions} --series {input.series}"
+        " --scores {output.scores} --left_out {output.left_out}"
 
 
 rule published:

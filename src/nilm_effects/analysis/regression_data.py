@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from nilm_effects import names
 from nilm_effects.analysis.scores import CASE, USE
+from nilm_effects.analysis.signal_measures import has_measures, with_own_measures
 from nilm_effects.analysis.terms import Design, constant_columns, design
 from nilm_effects.config.households import AnalysisConfig
 
@@ -69,14 +70,20 @@ def regression_data_by_case(
     means = scores.groupby([*CASE, "model", "house"])[["value", *USE]].mean()
     by_model = dict(list(means.groupby(level=[*CASE, "model"])))
 
-    @cache  # most cases have the same houses
-    def design_of(houses: tuple[str, ...]) -> Design:
-        return design(homes.loc[list(houses)], method.squared)
+    @cache
+    def terms_of(appliance: str | None) -> pd.DataFrame:
+        return with_own_measures(homes, scores[scores.appliance == appliance])
+
+    @cache  # most cases have the same houses and terms
+    def design_of(appliance: str | None, houses: tuple[str, ...]) -> Design:
+        return design(terms_of(appliance).loc[list(houses)], method.squared)
 
     @cache
-    def complete_houses(scored: tuple[str, ...]) -> tuple[pd.Index, list[str]]:
+    def complete_houses(
+        appliance: str | None, scored: tuple[str, ...]
+    ) -> tuple[pd.Index, list[str]]:
         """Return the houses that have every characteristic, and notes on those left out."""
-        known = homes.loc[list(scored)]
+        known = terms_of(appliance).loc[list(scored)]
         # A house is not left out for lacking a characteristic that cannot be tested.
         known = known.drop(columns=list(constant_columns(known)))
         lacking = {"a score": all_houses.difference(scored, sort=False)}
@@ -88,12 +95,14 @@ def regression_data_by_case(
         ]
 
     for case, listed in selection.groupby(CASE, sort=False):
+        appliance = case[0] if has_measures(homes) else None
+        own_design = partial(design_of, appliance)
         for model in [chosen.get(case), *listed.model[listed.analysed & ~listed.selected]]:
             rows = by_model.get((*case, model), means[:0]).droplevel([*CASE, "model"])
             scored = all_houses[all_houses.isin(rows.index[rows.value.notna()])]
-            houses, notes = complete_houses(tuple(scored))
+            houses, notes = complete_houses(appliance, tuple(scored))
             keys = dict(zip(MODEL, (*case, model, method.response), strict=True))
             rows, is_additional = rows.loc[houses], model != chosen.get(case)
             yield RegressionData(
-                keys, rows.value, rows[USE], notes if model else [], design_of, is_additional
+                keys, rows.value, rows[USE], notes if model else [], own_design, is_additional
             )

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from nilm_effects import names
+from nilm_effects.analysis.signal_measures import MEASURES
 from nilm_effects.errors import UserError, suggest
 from nilm_effects.io.frames import Sheet, write_csv
 from nilm_effects.metrics import RELATIVE_MAE
@@ -14,7 +15,7 @@ from nilm_effects.metrics import RELATIVE_MAE
 CASE = ["appliance", "period_s"]
 REQUIRED = ["house", *CASE, "model", "mae"]
 USE = ["mean_power", "activations"]
-OPTIONAL = [*USE, "constant_mae", "mae_common", "common_period_s"]
+OPTIONAL = [*USE, "constant_mae", "mae_common", "common_period_s", *MEASURES]
 MAX_HOUSES = 5000
 
 
@@ -40,8 +41,8 @@ def read_scores(path: Path, response: str = "mae") -> pd.DataFrame:
         scores[column] = spellings.groupby(spellings.map(key)).transform("first")
     scores["seed"] = sheet.text.seed.map(names.house_key) if "seed" in sheet.text else ""
     scores["split"] = sheet.text.split.map(names.snake) if "split" in sheet.text else ""
-    # The usage and the baseline are the same whichever model's row gives them.
-    shared = [*USE, "constant_mae"]
+    # The usage, the baseline and the measures are the same whichever model's row gives them.
+    shared = [*USE, "constant_mae", *MEASURES]
     scores[shared] = scores[shared].fillna(
         scores.groupby(["house", *CASE])[shared].transform("mean")
     )

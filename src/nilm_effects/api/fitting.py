@@ -81,7 +81,7 @@ def fit(
     with TemporaryDirectory() as folder:
         paths = _train(targets, study, plugins, Path(folder))
         durations_s = study.model_dump(include={"min_on_s", "min_off_s"})
-        rows, left_out = score.score_files(paths, durations_s)
+        rows, left_out = score.score_files(paths, durations_s, Path(folder).glob("*.parquet"))
         fits = [_read_fit(path, row, builders) for path in paths for row in rows[path]]
     if not fits:
         raise UserError(

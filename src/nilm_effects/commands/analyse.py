@@ -1,11 +1,13 @@
 """`nilm-effects analyse` runs the statistics of a households study on scores from any tool."""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from nilm_effects.analysis.inference import predictor
 from nilm_effects.analysis.scores import houses_of, read_scores, write_tables
+from nilm_effects.analysis.signal_measures import load_terms, measures_by_house
 from nilm_effects.analysis.terms import check_names
 from nilm_effects.config.households import AnalysisConfig
 from nilm_effects.datasets import characteristics
@@ -37,7 +39,8 @@ def analyse_tables(
 ) -> tuple[HouseholdsResults, str]:
     """Return the results, and the text of the file that `predict-error` reads."""
     scores = read_scores(scores_path, method.response)
-    described = characteristics.read_all(houses_path, terms)
+    measures = measures_by_house(scores).dropna(axis=1, how="all")
+    described = load_terms(terms, partial(characteristics.read_all, houses_path), measures)
     homes = characteristics.select_houses(described, houses_of(scores), houses_path)
     scored = set(map(house_key, homes.index))
     unscored = [house for house in described.index if house_key(house) not in scored]

@@ -126,6 +126,6 @@ def read_csv(path: Path) -> pd.DataFrame:
     """Read a table that `write_csv` wrote, keeping names such as those of houses as text."""
     text = (
         "house influential_house appliance model other_model term terms dropped reference note "
-        "dropped_without trained_on holds all_terms use_fixed usage_terms case_note"
+        "dropped_without trained_on holds all_terms use_fixed usage_terms case_note during"
     ).split()
     return pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""])

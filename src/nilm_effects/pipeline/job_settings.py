@@ -189,6 +189,10 @@ class JobSettings:
         study = self.plan.config.households(w.study)
         return _settings("score", durations_s=study.model_dump(include={"min_on_s", "min_off_s"}))
 
+    def explain_errors(self, w: Any) -> str:
+        durations_s = json.loads(self.score(w))["durations_s"]
+        return _settings("explain_errors", durations_s=durations_s)
+
     def published(self, w: Any) -> str:
         return _settings("published", stamp=_stamp([PUBLISHED / "mae.csv"]))
 

@@ -122,6 +122,28 @@ def accuracy(cases: dict[str, tuple[pd.DataFrame, pd.Series]], simulated: bool) 
         return mark_simulated(figure, simulated)
 
 
+def error_sources(cases: dict[str, pd.DataFrame], simulated: bool) -> Figure:
+    """Draw a panel of stacked bars for each case, from its watts by house and source of error."""
+    panel_rows, most = -(-len(cases) // 3), max(map(len, cases.values()))
+    with style():
+        figure = Figure((8, 0.6 + panel_rows * (0.8 + 0.19 * most)), layout="constrained")
+        panels = figure.subplots(panel_rows, min(len(cases), 3), squeeze=False).ravel()
+        for axes, (name, error_w) in zip(panels, cases.items(), strict=False):
+            places, starts_w = range(len(error_w)), error_w.cumsum(axis=1) - error_w
+            for source, colour in zip(error_w, (BLUE, ORANGE, "#f0c75e", GREY), strict=True):
+                axes.barh(
+                    places, error_w[source], 0.7, starts_w[source], color=colour, label=source
+                )
+            axes.set_yticks(places, error_w.index.str[:20])
+            axes.use_sticky_edges = False
+            axes.set(xlabel="MAE (W)", ylabel="House", xlim=(0, None), ylim=(most - 0.4, -0.6))
+            axes.set_title(textwrap.fill(name[:60], 34), fontsize=9)
+        for unused in panels[len(cases) :]:
+            unused.set_axis_off()
+        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+        return mark_simulated(figure, simulated)
+
+
 def coverage(rows: dict[str, tuple[list[int], list[float]]], simulated: bool) -> Figure:
     """Draw a heat map. Each labelled row has days since 1970, and the known fraction of each."""
     first = min(days[0] for days, _ in rows.values())

@@ -24,6 +24,7 @@ class TrainingResults:
     plugins: dict[str, Plugin]
     scores: pd.DataFrame  # every column of scores.csv
     left_out: pd.DataFrame
+    errors: pd.DataFrame
     predictions: list[Path]
     inspections: list[dict[str, Any]]  # of each house
 

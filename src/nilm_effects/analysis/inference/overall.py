@@ -16,6 +16,7 @@ from nilm_effects.analysis.inference import effect_estimates, planning
 from nilm_effects.analysis.inference.confidence_intervals import ALPHA, fit_slopes, holm
 from nilm_effects.analysis.regression_data import RegressionData
 from nilm_effects.analysis.scores import CASE, USE
+from nilm_effects.analysis.signal_measures import has_measures, with_own_measures
 from nilm_effects.analysis.terms import Design, column_of, constant_columns, design
 from nilm_effects.config.households import AnalysisConfig
 
@@ -43,14 +44,22 @@ def estimate_overall(
     means = means.dropna(subset="value")
     by_appliance = list(means.groupby("appliance", sort=False))
 
-    @cache  # most appliances have the same houses
-    def design_of(characteristics: tuple[str, ...], houses: tuple[str, ...]) -> Design:
-        return design(homes.loc[list(houses), list(characteristics)], method.squared)
+    @cache  # most appliances have the same houses and terms
+    def designs_for(appliance: str | None) -> tuple[pd.DataFrame, Any]:
+        """Return the terms with this appliance's own measures, and a cache of their designs."""
+        own = with_own_measures(homes, scores[scores.appliance == appliance])
+
+        @cache
+        def design_of(characteristics: tuple[str, ...], houses: tuple[str, ...]) -> Design:
+            return design(own.loc[list(houses), list(characteristics)], method.squared)
+
+        return own, design_of
 
     rows = []
     for number, (appliance, own) in enumerate([(ALL, means), *by_appliance]):
         keys = dict(zip(KEYS, (appliance, number == 0, method.response), strict=True))
-        rows += [keys | row for row in _estimate_group(own, homes, design_of, method)]
+        terms, design_of = designs_for(appliance if number and has_measures(homes) else None)
+        rows += [keys | row for row in _estimate_group(own, terms, design_of, method)]
     more = [*ALL_TERMS, "p_all_terms", "houses_all_terms", "effect_without_others"]
     table = effect_estimates.as_table(rows, [*KEYS, *more]).astype(dict.fromkeys(more, float))
 

@@ -1,7 +1,8 @@
-"""Example days of predicted and measured power, chosen without looking at their error."""
+"""Days of predicted and measured power: typical ones, and those with the largest error."""
 
 import base64
 import zlib
+from itertools import chain, takewhile
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,9 @@ from nilm_effects.report.parts import Explorer, Part, Picture, Section
 from nilm_effects.report.results import HouseholdsResults, TrainingResults
 
 MOST_POINTS = 2880  # in a day; a finer series is averaged
-DAYS_IN_ALL = 500  # that a study's explorer holds, but at least one of each house and case
+# The explorer holds this many typical and worst days, and at least one per house and case.
+DAYS_IN_ALL = 500
+WORST_DAYS = 3  # of each model
 QUANTILES = (0.5, 1, 0.25, 0.75, 0)  # of the appliance's daily energy
 WHOLE_DAY = 0.98  # of its rows are known
 UNKNOWN = -(2**15)
@@ -44,7 +47,8 @@ def section(results: HouseholdsResults, run: TrainingResults) -> Section | None:
     parts: list[Part] = [
         f"These are predictions {where_tested(results)}, from the first seed. The days are chosen "
         "by the appliance's measured energy, and the median day comes first. Whole days with a use "
-        "are preferred. The study's predictions folder has every test row.",
+        "are preferred. The button goes to the days on which the model has the most error. The "
+        "study's predictions folder has every test row.",
         Explorer(entries),
     ]
     for case, mae in cases(results.scores):
@@ -77,8 +81,10 @@ def _explorer_entries(run: TrainingResults) -> list[dict[str, Any]]:
     found = []
     for series in map(read_predictions, run.predictions):
         metadata, days = series.metadata, {}
-        chosen, is_ideal = _choose_days(series, max(DAYS_IN_ALL // len(run.predictions), 1), run)
-        for day in chosen:
+        count = max(DAYS_IN_ALL // len(run.predictions), 1)
+        chosen, is_ideal = _choose_days(series, count, run)
+        worst = _find_worst_days(series, count) if chosen else []
+        for day in dict.fromkeys(chain(chosen, *worst)):
             lines = _lines(series, day)
             watts = np.clip(np.rint(list(lines.values())), UNKNOWN + 1, -UNKNOWN - 1)
             packed = zlib.compress(np.nan_to_num(watts, nan=UNKNOWN).astype("<i2").tobytes(), 9)
@@ -87,7 +93,8 @@ def _explorer_entries(run: TrainingResults) -> list[dict[str, Any]]:
             models = [column.rpartition(".")[0] for column in list(lines)[2:]]
             case = case_name(metadata["appliance"], metadata["period_s"])
             entry = {"house": metadata["house"], "case": case, "models": models, "days": days}
-            found.append(entry | {"opens_well": is_ideal})
+            dates = [[date(day * DAY_NS) for day in own] for own in worst]
+            found.append(entry | {"opens_well": is_ideal, "worst": dates})
     return found
 
 
@@ -111,8 +118,22 @@ def _choose_days(series: Predictions, count: int, run: TrainingResults) -> tuple
     return chosen, bool((is_used & is_whole).any())
 
 
-def _seed(series: Predictions) -> int:
-    return int(series.metadata["fits"][0]["seed"])
+def _find_worst_days(series: Predictions, count: int) -> list[list[int]]:
+    """Return each model's days with the largest summed error, worst first.
+
+    The models take turns to add a day, until there are `count` different ones.
+    """
+    truth_w, columns = series.power_w["truth"], _first_seed_columns(series)
+    errors_w = pd.DataFrame({name: np.abs(series.power_w[name] - truth_w) for name in columns})
+    by_day = errors_w.groupby(series.time_ns // DAY_NS).sum()
+    ranked = [by_day[name].nlargest(WORST_DAYS).index.tolist() for name in columns]
+    held = list(dict.fromkeys(chain(*zip(*ranked, strict=True))))[:count]
+    return [list(takewhile(lambda day: day in held, own)) for own in ranked]
+
+
+def _first_seed_columns(series: Predictions) -> list[str]:
+    fits = series.metadata["fits"]
+    return [fit["column"] for fit in fits if fit["seed"] == fits[0]["seed"]]
 
 
 def _lines(series: Predictions, day: int) -> dict[str, np.ndarray]:
@@ -123,8 +144,7 @@ def _lines(series: Predictions, day: int) -> dict[str, np.ndarray]:
     places = series.time_ns[rows] % DAY_NS * points // DAY_NS
     counts = np.bincount(places, minlength=points).astype(float)
     counts[counts == 0] = np.nan
-    fits = [fit["column"] for fit in series.metadata["fits"] if fit["seed"] == _seed(series)]
     return {
         column: np.bincount(places, series.power_w[column][rows], points) / counts
-        for column in ("aggregate", "truth", *fits)
+        for column in ("aggregate", "truth", *_first_seed_columns(series))
     }

@@ -15,6 +15,7 @@ from nilm_effects.report.households import (
     answers,
     characteristics,
     example_days,
+    hard_houses,
     paper,
     stepwise,
 )
@@ -34,6 +35,7 @@ def view(results: HouseholdsResults) -> StudyView:
     sections = [
         Section("The answer in full", in_full),
         accuracy.section(results, with_picture=effects_picture is not None),
+        hard_houses.section(results, run) if run else None,
         example_days.section(results, run) if run else None,
         characteristics.usage(results),
         characteristics.by_case(results),

@@ -1,10 +1,12 @@
 """Plans a households study and reads its results, and does the same for the published scores."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from nilm_effects.analysis.scores import read_scores
+from nilm_effects.analysis.signal_measures import MEASURES, load_terms
 from nilm_effects.analysis.terms import check_names
 from nilm_effects.config.households import AnalysisConfig, Households
 from nilm_effects.datasets import characteristics
@@ -52,7 +54,8 @@ def _list_targets(study: Households, houses: Houses) -> list[Target]:
             )
         targets += [Target(h, appliance, period_s) for period_s in case.periods for h in found]
     named = list(dict.fromkeys(target.house for target in targets))
-    homes = characteristics.load(houses.dataset, named, study.terms)
+    load = partial(characteristics.load, houses.dataset, named)
+    homes = load_terms(study.terms, load, pd.DataFrame(index=named, columns=MEASURES, dtype=float))
     _check_analysis(study.analysis, homes, RESPONSES)
     return list(dict.fromkeys(targets))
 
@@ -81,6 +84,7 @@ def _read_results(
         config.models,
         read_csv(study.folder / "scores.csv"),
         read_csv(study.folder / "left_out.csv"),
+        read_csv(study.folder / "errors.csv"),
         list_predictions(study.folder / "predictions"),
         inspections,
     )

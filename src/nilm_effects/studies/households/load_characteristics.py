@@ -1,8 +1,10 @@
 """This stage loads the characteristics that a study tests, for the houses that it scored."""
 
+from functools import partial
 from pathlib import Path
 
 from nilm_effects.analysis.scores import houses_of, labelled, read_scores
+from nilm_effects.analysis.signal_measures import load_terms, measures_by_house
 from nilm_effects.config.datasets import Dataset
 from nilm_effects.datasets import characteristics
 from nilm_effects.files import PUBLISHED, atomic_write
@@ -19,7 +21,8 @@ def run(
     """
     scored = read_scores(scores)
     if dataset:
-        table = characteristics.load(dataset, houses_of(scored), terms)
+        load = partial(characteristics.load, dataset, houses_of(scored))
+        table = load_terms(terms, load, measures_by_house(scored))
     else:
         table = characteristics.read(PUBLISHED / "houses.csv", houses_of(scored), terms)
     write_csv(labelled(table.reset_index(names="house"), scored), houses)
