@@ -94,7 +94,8 @@ def _explorer_entries(run: TrainingResults) -> list[dict[str, Any]]:
             case = case_name(metadata["appliance"], metadata["period_s"])
             entry = {"house": metadata["house"], "case": case, "models": models, "days": days}
             dates = [[date(day * DAY_NS) for day in own] for own in worst]
-            found.append(entry | {"opens_well": is_ideal, "worst": dates})
+            # The template sorts the keys of `days`, so their order is given too.
+            found.append(entry | {"opens_well": is_ideal, "order": list(days), "worst": dates})
     return found
 
 

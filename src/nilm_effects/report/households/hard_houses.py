@@ -55,9 +55,10 @@ def section(results: HouseholdsResults, run: TrainingResults) -> Section:
         Picture("error sources", figures.error_sources(shown, results.simulated), caption),
         "Another metered appliance is named if more of the error falls into its running time than "
         f"chance would put there: by at least {fraction(LEAST_EXCESS)} of the MAE, and with "
-        f"p < {ALPHA:g}. It may look like the target appliance, or hide it, or only be used at the "
-        "same time as an unmetered load that does. Under “Example days”, you can see each house's "
-        "worst days.",
+        f"p < {ALPHA:g}. Without such a p-value, it is named as possible if it has "
+        f"{POSSIBLE_FROM} times its share by chance. It may look like the target appliance, or "
+        "hide it, or only be used at the same time as an unmetered load that does. Under “Example "
+        "days”, you can see each house's worst days.",
         *tables,
     ]
     return Section("Why is this house hard?", parts)
