@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from nilm_effects.config.plugins import Plugin
 from nilm_effects.config.requirements import Requirements
 from nilm_effects.datasets.load import load
 from nilm_effects.studies.plan import make_plan
@@ -19,22 +20,44 @@ def study_of(**keys: object) -> Requirements:
 
 def cut(dataset: dict, study: Requirements, scratch: Path) -> list[Path]:
     """Each house's folder of blocks."""
-    values = {"run": "it", "datasets": {"homes": dataset}, "studies": {"it": study.model_dump()}}
+    keys = study.model_dump(exclude={"models", "sweep_models"})  # which may name a plug-in
+    values = {"run": "it", "datasets": {"homes": dataset}, "studies": {"it": keys}}
     plan, folders = make_plan(values, "the benchmark"), []
     source = plan.config.datasets["homes"]
     for name, house in plan.houses["homes"].items():
         readings = load(source, house, source.cleaning, scratch / "readings.arrow").path
         folders.append(scratch / name)
         chosen = study.appliances, study.thresholds_w, rates_of(study)
-        blocks.run(study, source.cleaning, *chosen, study.drawn, readings, folders[-1])
+        blocks.run(
+            study,
+            source.cleaning,
+            *chosen,
+            study.drawn,
+            bool(study.disaggregators),
+            readings,
+            folders[-1],
+        )
     return folders
 
 
-def swept(study: Requirements, folders: list[Path], scratch: Path) -> pd.DataFrame:
+def swept(
+    study: Requirements, folders: list[Path], scratch: Path, threads: int = 2, **plugins: Plugin
+) -> pd.DataFrame:
     """The rows of `scores.csv`."""
     rows, path = [], scratch / "scores.json"
     for appliance in study.appliances:
         for model in study.models:
-            sweep.run(study, appliance, model, 0, 1, 2, folders, scratch / "fits", path)
+            sweep.run(
+                study,
+                appliance,
+                model,
+                0,
+                1,
+                threads,
+                folders,
+                scratch / "fits",
+                path,
+                plugins.get(model),
+            )
             rows += json.loads(path.read_bytes())["scores"]
     return pd.DataFrame(rows, columns=COLUMNS)

@@ -85,6 +85,14 @@ def test_the_recommendation_rests_on_the_best_classifier():
     assert found.model[found.recommended].tolist() == ["lenet"]
 
 
+@pytest.mark.parametrize(("top", "best"), [(0.95, "fcn"), (0.85, "lenet")])
+def test_a_disaggregator_competes_for_the_recommendation_by_its_auroc(top, best):
+    kinds = {"lenet": 0.9, "fcn": top}
+    table = pd.concat([scores([0.5, kinds[m]], "rate", model=m) for m in kinds], ignore_index=True)
+    found = requirements(table, SufficiencyCriteria())
+    assert found[found.recommended][["model", "metric"]].to_numpy().tolist() == [[best, "auroc"]]
+
+
 def test_repeats_are_not_extra_houses_and_a_house_with_one_state_has_no_say():
     table = scores([0.8], "rate")
     repeated = pd.concat(

@@ -24,7 +24,7 @@ from nilm_effects.config.plugins import Plugin
 from nilm_effects.config.requirements import Requirements
 from nilm_effects.config.studies import TrainedStudy
 from nilm_effects.errors import suggest
-from nilm_effects.registry.models import MODELS
+from nilm_effects.registry.models import BLOCK_MODELS, MODELS
 
 Study = Annotated[
     Published | Households | Requirements, Field(discriminator="kind"), BeforeValidator(with_kind)
@@ -56,9 +56,26 @@ class Config(Strict):
                         f"studies.{name}.models: there is no model '{model}'. "
                         + suggest(model, known)
                     )
+            if isinstance(study, Requirements):
+                self._check_requirements_models(name, study)
         if ours := self.models.keys() & MODELS.keys():
             raise ValueError(f"models: '{min(ours)}' is one of ours. Give yours another name.")
         return self
+
+    def _check_requirements_models(self, name: str, study: Requirements) -> None:
+        known = [*BLOCK_MODELS, *MODELS, *self.models]
+        for key, models in (("models", study.models), ("sweep_models", study.sweep_models or [])):
+            for model in models:
+                if model not in known:
+                    raise ValueError(
+                        f"studies.{name}.{key}: there is no model '{model}'. "
+                        + suggest(model, known)
+                    )
+                if model in BLOCK_MODELS and model in self.models:
+                    raise ValueError(
+                        f"studies.{name}.{key}: '{model}' is one of ours in a requirements study. "
+                        "Give yours another name."
+                    )
 
     def households(self, name: str) -> Households:
         return cast(Households, self.studies[name])

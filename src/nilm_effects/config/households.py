@@ -46,6 +46,11 @@ class Training(Strict):
     fcn_epochs: Positive | None = None
     window: Window = 99
 
+    def require_window_for(self, models: list[str]) -> None:
+        for model in filter(NETWORKS.get, models):
+            if self.window < (least := NETWORKS[model].least_window):
+                raise ValueError(f"{model} needs a `training.window` of {least} or more.")
+
 
 class AnalysisConfig(Strict):
     """What is analysed, and the thresholds of the household paper's method."""
@@ -88,9 +93,7 @@ class Households(TrainedStudy, Split):
 
     @model_validator(mode="after")
     def _window_fits(self) -> Self:
-        for model in filter(NETWORKS.get, self.models):
-            if self.training.window < (least := NETWORKS[model].least_window):
-                raise ValueError(f"{model} needs a `training.window` of {least} or more.")
+        self.training.require_window_for(self.models)
         return self
 
     @model_validator(mode="after")

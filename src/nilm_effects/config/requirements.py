@@ -13,19 +13,21 @@ from nilm_effects.config.fields import (
     Fraction,
     Integer,
     Listed,
+    ModelName,
     NonEmptyList,
     Period,
     Positive,
     Strict,
     all_is_none,
     nine_digits,
-    one_of,
 )
+from nilm_effects.config.households import Training
 from nilm_effects.config.studies import DateRange, TrainedStudy
 from nilm_effects.registry.models import BLOCK_MODELS
 
 MAX_SAMPLES = 10_000  # that a model sees at once
-BlockModelName = Annotated[str, one_of(list(BLOCK_MODELS), "model")]
+DEFAULT_MODELS = ["random_forest", "cnn1", "sgn", "fcn"]
+REPEATS, DISAGGREGATOR_REPEATS = 20, 2  # by default; a disaggregator takes minutes to train
 
 
 class BlockConfig(DateRange):
@@ -38,12 +40,15 @@ class BlockConfig(DateRange):
     reactive: bool = True
 
 
-class BlockTraining(Strict):
-    recipe: Literal["fast", "paper"] = "fast"
-    epochs: Positive | None = None
+class BlockTraining(Training):
+    steps_pct: Positive = Field(default=100, le=1000)
     blocks_per_state: Integer = Field(default=1000, ge=10, le=100_000)
     tuning: Literal["published", "search"] = "published"
     search_steps: Integer = Field(default=20, ge=1, le=200)
+
+    def for_blocks(self) -> "BlockTraining":
+        """Return these settings without the disaggregators' own, which must not retrain others."""
+        return BlockTraining(**self.model_dump(exclude={"fcn_epochs", "window", "steps_pct"}))
 
 
 class SufficiencyCriteria(Strict):
@@ -64,14 +69,27 @@ class Requirements(TrainedStudy, BlockConfig):
     folds: Integer = Field(default=5, ge=2)
     house_counts: Listed[Annotated[Integer, Field(ge=1)]] = [1, 2, 4, 8, 16, 32]
     house_sweep_period: Period | None = None
-    repeats: Integer = Field(default=20, ge=1, le=1000)
+    repeats: Annotated[Integer, Field(ge=1, le=1000)] | None = None
     test_blocks: Annotated[
         Annotated[Integer, Field(ge=10)] | None, BeforeValidator(all_is_none)
     ] = 1000
-    models: NonEmptyList[BlockModelName] = ["random_forest", "cnn1", "sgn"]
-    sweep_models: Annotated[Listed[BlockModelName] | None, BeforeValidator(all_is_none)] = None
+    models: NonEmptyList[ModelName] = DEFAULT_MODELS
+    sweep_models: Annotated[Listed[ModelName] | None, BeforeValidator(all_is_none)] = None
     training: BlockTraining = BlockTraining()
     analysis: SufficiencyCriteria = SufficiencyCriteria()
+
+    @model_validator(mode="after")
+    def _disaggregators_can_run(self) -> Self:
+        if not self.context_samples and "models" not in self.model_fields_set:
+            vars(self)["models"] = [model for model in self.models if model in BLOCK_MODELS]
+        if not self.context_samples and self.disaggregators:
+            raise ValueError(
+                f"`context_samples: 0` shows a model only the block, but '{self.disaggregators[0]}'"
+                " is not one of the models that can work so. Remove that key, or choose `models` "
+                f"from {', '.join(BLOCK_MODELS)}."
+            )
+        self.training.require_window_for(self.disaggregators)
+        return self
 
     @model_validator(mode="after")
     def _has_rates(self) -> Self:
@@ -103,6 +121,14 @@ class Requirements(TrainedStudy, BlockConfig):
     def drawn(self) -> int | None:
         """How many blocks of each state a house keeps; None is all."""
         return self.test_blocks and max(self.test_blocks, self.training.blocks_per_state)
+
+    @property
+    def disaggregators(self) -> list[str]:
+        """The models that a households study has too, and that predict a series of power."""
+        return [model for model in self.models if model not in BLOCK_MODELS]
+
+    def repeats_of(self, model: str) -> int:
+        return self.repeats or (REPEATS if model in BLOCK_MODELS else DISAGGREGATOR_REPEATS)
 
     def sweeps(self, model: str) -> bool:
         return self.sweep_models is None or model in self.sweep_models

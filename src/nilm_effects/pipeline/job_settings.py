@@ -26,9 +26,10 @@ from nilm_effects.models.plugins import external
 from nilm_effects.models.training.recipes import Fit
 from nilm_effects.names import house_key, natural, slug
 from nilm_effects.pipeline.stages import STAGES
-from nilm_effects.registry.models import BLOCK_MODELS, LEARNT_TOGETHER, without_profile
+from nilm_effects.registry.models import LEARNT_TOGETHER, block_model_of, without_profile
 from nilm_effects.studies.code_hashes import hash_stage
 from nilm_effects.studies.jobs import Job, Plan
+from nilm_effects.studies.requirements.sweep import describe_code
 from nilm_effects.studies.requirements.training_runs import rates_of
 
 SERIES = "results/_cache/data/{dataset}/{house}/{period}/series.parquet"
@@ -226,12 +227,13 @@ class JobSettings:
             thresholds_w=study.thresholds_w,
             rates=rates_of(study),
             drawn=study.drawn,
+            with_sections=bool(study.disaggregators),
         )
 
     def check_blocks(self, w: Any) -> str:
         houses = list(self.plan.sweeps[w.study].houses.items())
         energy = any(
-            BLOCK_MODELS[m].metric == "mae_wh"
+            "mae_wh" in block_model_of(m).metrics
             for m in self.plan.config.requirements(w.study).models
         )
         return _settings("check_blocks", study=w.study, houses=houses, scores_energy=energy)
@@ -240,10 +242,13 @@ class JobSettings:
         study, sweeps = self.plan.config.requirements(w.study), self.plan.sweeps[w.study]
         appliance = self.appliance(w)
         own = {"models": [w.model], "sweep_models": [w.model] if study.sweeps(w.model) else []}
+        plugin = self.plan.config.models.get(w.model)
+        modules, identity = describe_code(w.model, plugin)
         return _settings(
             "sweep",
-            BLOCK_MODELS[w.model].modules,
-            stamp=without_profile(BLOCK_MODELS[w.model]),
+            modules,
+            stamp=identity,
+            plugin=plugin,
             study=study.model_dump(exclude={"analysis"}) | own,
             appliance=appliance,
             model=w.model,
@@ -283,7 +288,7 @@ class JobSettings:
         datasets = {
             s["dataset"]: config.datasets[s["dataset"]] for s in found.values() if "dataset" in s
         }
-        used = {model for name in found.keys() & self.trained for model in found[name]["models"]}
+        used = {model for study in found.values() for model in study.get("models", ())}
         models = {name: config.models[name] for name in used & config.models.keys()}
         return {"run": studies, "studies": found, "datasets": datasets, "models": models}
 

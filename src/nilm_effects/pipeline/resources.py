@@ -5,7 +5,8 @@ from math import ceil
 from typing import Any, NamedTuple
 
 from nilm_effects.pipeline.job_settings import JobSettings
-from nilm_effects.registry.models import BLOCK_MODELS, network_of
+from nilm_effects.preprocessing.blocks.sections import TRAINING_ROWS
+from nilm_effects.registry.models import block_model_of, network_of
 from nilm_effects.studies import cost
 
 WORTH_A_GPU_S = 60
@@ -70,10 +71,11 @@ class JobResources:
         study, sweeps = self.plan.config.requirements(w.study), self.plan.sweeps[w.study]
         appliance = self.job_settings.appliance(w)
         samples = max(study.block_s / study.periods_s[0], study.context_samples)
-        blocks = 2 * study.training.blocks_per_state * len(sweeps.houses[appliance])
-        memory_mb = 2500 + BLOCK_MODELS[w.model].profile.extra_mb + blocks * samples * 32 / 1e6
-        is_network = BLOCK_MODELS[w.model].sees != "features"
-        return Request(memory_mb, sweeps.part_s[appliance, w.model], is_network)
+        kind, house_mb = block_model_of(w.model), 64e-6 * study.training.blocks_per_state * samples
+        if kind.sees == "series":
+            house_mb = TRAINING_ROWS * 400 / 1e6
+        memory_mb = 2500 + kind.profile.extra_mb + house_mb * len(sweeps.houses[appliance])
+        return Request(memory_mb, sweeps.part_s[appliance, w.model], kind.sees != "features")
 
     def summary(self, w: Any) -> Request:
         """Estimate a job that goes through the houses of the studies one at a time."""

@@ -37,10 +37,15 @@ def resample(readings: Cache, period_s: float, rules: Cleaning) -> Series:
     return Series(np.concatenate([piece.time_ns for piece in found]), power_w, found[0].metadata)
 
 
-def resample_in_pieces(readings: Cache, period_s: float, rules: Cleaning) -> Iterator[Series]:
-    """Yield the resampled pieces. They share their metadata, which is complete after the last."""
+def resample_in_pieces(
+    readings: Cache, period_s: float, rules: Cleaning, pick: bool = False
+) -> Iterator[Series]:
+    """Yield the resampled pieces. They share their metadata, which is complete after the last.
+
+    With `pick`, a bin takes its first reading instead of the mean.
+    """
     step_ns, counts = period_ns(period_s), read_counts(readings)
-    binner = Binner(readings.logging, step_ns, rules.max_fill_s)
+    binner = Binner(readings.logging, step_ns, rules.max_fill_s, pick)
     longest_fill = max(binner.longest_fill.values())
     metadata = start_metadata(readings, period_s, rules)
     metadata["own_period_s"] = require_period(readings, period_s)

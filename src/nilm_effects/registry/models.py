@@ -58,9 +58,10 @@ class BlockModel(NamedTuple):
 
     profile: Profile
     module: str  # for a network, the one that has its `block_layers`
-    # Its input is standardised in each house, or scaled by the training houses, or is features.
-    sees: Literal["standardised", "scaled", "features"] = "standardised"
-    metric: Literal["auroc", "mae_wh"] = "auroc"
+    # Its input is a block's window, standardised in each house or scaled by the training houses,
+    # or the window's features. A disaggregator sees the series around the block.
+    sees: Literal["standardised", "scaled", "features", "series"] = "standardised"
+    metrics: tuple[Literal["auroc", "mae_wh"], ...] = ("auroc",)  # it has an output for each
 
     @property
     def modules(self) -> list[str]:
@@ -118,13 +119,22 @@ BLOCK_MODELS = {
     "cnn2": BlockModel(Profile("two-layer convolutional network", (60, 90)), "cnn"),
     "cnn3": BlockModel(Profile("three-layer convolutional network", (95, 140)), "cnn"),
     "sgn": BlockModel(
-        Profile("subtask gated network", (900, 820), (660, 7300), 1500), "sgn", "scaled", "mae_wh"
+        Profile("subtask gated network", (900, 820), (660, 7300), 1500),
+        "sgn",
+        "scaled",
+        ("mae_wh",),
     ),
 }
 
 
 def network_of(model: str) -> Network:
     return MODELS.get(model, PLUGGED_IN)
+
+
+def block_model_of(model: str) -> BlockModel:
+    """Return a model of a requirements study. Any that is not in the table is a disaggregator."""
+    disaggregator = BlockModel(network_of(model).profile, "", "series", ("auroc", "mae_wh"))
+    return BLOCK_MODELS.get(model, disaggregator)
 
 
 def without_profile(model: Network | BlockModel) -> tuple[object, ...]:

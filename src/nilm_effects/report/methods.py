@@ -12,11 +12,12 @@ from nilm_effects.analysis.inference.overall import POOLED_FRACTION
 from nilm_effects.analysis.requirements.axes import HOUSES, RATE
 from nilm_effects.analysis.scores import CASE
 from nilm_effects.config.datasets import Cleaning, Dataset
+from nilm_effects.config.requirements import Requirements
 from nilm_effects.config.studies import DateRange
 from nilm_effects.models.training.recipes import training_for
 from nilm_effects.names import counted
 from nilm_effects.registry.formats import FORMATS
-from nilm_effects.registry.models import BLOCK_MODELS, network_of
+from nilm_effects.registry.models import block_model_of, network_of
 from nilm_effects.report.formatting import joined, rate, sampling, term_name, words
 from nilm_effects.report.glossary import metric_in_full, model_in_full
 from nilm_effects.report.parts import Listing, Methods, Part, Section
@@ -77,22 +78,27 @@ def of_requirements(results: RequirementsResults) -> str:
         f"We trained {joined(models)} at these rates: {rates}."
         for rates, models in by_rates.items()
     ]
-    if networks := [m for m in scores.model.unique() if BLOCK_MODELS[m].sees != "features"]:
+    if networks := [
+        m for m in scores.model.unique() if block_model_of(m).sees not in ("features", "series")
+    ]:
         length = f" for {study.training.epochs:g} epochs" if study.training.epochs else ""
         sentences.append(
             f"For {joined(networks)}, we used nilm-effects' {study.training.recipe} training "
             f"recipe{length}."
         )
+    if study.disaggregators:
+        sentences.append(_disaggregators(study))
     sentences.append(
         f"Every model was tested in houses that it had not seen, with up to {study.folds} folds "
         f"and {counted(len(study.seeds), 'seed')}."
     )
-    if len(swept := scores[scores.sweep == HOUSES.name]):
+    by_repeats = scores[scores.sweep == HOUSES.name].groupby(scores.model.map(study.repeats_of))
+    for repeats, swept in by_repeats:
         sentences.append(
             f"With {sampling(study.houses_period_s)}, we also trained "
             f"{joined(map(words, swept.model.unique()))} on random subsets of "
             f"{joined(map(str, sorted(swept.houses.unique())))} houses, with "
-            f"{counted(study.repeats, 'draw')} of each size, as far as an appliance had enough "
+            f"{counted(repeats, 'draw')} of each size, as far as an appliance had enough "
             "houses."
         )
     sentences += [
@@ -104,6 +110,18 @@ def of_requirements(results: RequirementsResults) -> str:
         _tool(results.provenance),
     ]
     return " ".join(sentences)
+
+
+def _disaggregators(study: Requirements) -> str:
+    training = study.training
+    changed = training.model_dump(include={"epochs", "fcn_epochs"}, exclude_none=True)
+    length = "".join(f", with {key} set to {value:g}" for key, value in changed.items())
+    if training.steps_pct != 100:
+        length += f", for {training.steps_pct:g}% of the usual number of steps"
+    return (
+        f"We trained {joined(study.disaggregators)} on the series of active power{length}, and "
+        "averaged the predictions over each test block."
+    )
 
 
 def define_adequate(results: RequirementsResults) -> str:

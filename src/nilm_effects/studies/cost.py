@@ -11,9 +11,11 @@ from nilm_effects.models.training import block_recipes
 from nilm_effects.models.training.block_recipes import BlockFit
 from nilm_effects.models.training.recipes import Fit, recipe_for, training_for
 from nilm_effects.names import counted
+from nilm_effects.preprocessing.blocks.sections import TRAINING_ROWS
 from nilm_effects.progress import duration
 from nilm_effects.registry.models import BLOCK_MODELS
 from nilm_effects.studies.requirements import training_runs
+from nilm_effects.studies.requirements.disaggregators import fit_of
 
 FIT_S = 0.25  # to start one
 PREDICTING = 0.35  # of what training on a block costs
@@ -46,6 +48,10 @@ def of_sweep(study: Requirements, appliance: str, model: str, houses: list[str])
                 (study.periods_s[0], others - others // 4, others // 4)
             ] * study.training.search_steps
 
+    if model in study.disaggregators:
+        seconds = sum(_of_disaggregator(study, model, *size[:2]) for size in sizes)
+        return Cost(len(sizes), seconds)
+
     fit = BlockFit(model, 0, study.training, block_recipes.published(model, appliance))
     samples = {rate.period_s: rate.samples for rate in training_runs.rates_of(study)}
     short_us, long_us = BLOCK_MODELS[model].profile.microseconds(study.training.recipe)
@@ -58,6 +64,15 @@ def of_sweep(study: Requirements, appliance: str, model: str, houses: list[str])
             blocks = block_recipes.recipe_for(fit, training).windows + PREDICTING * tested * testing
         seconds += FIT_S + blocks * (short_us + sample_us * max(samples[period_s] - 99, 0)) / 1e6
     return Cost(len(sizes), seconds)
+
+
+def _of_disaggregator(study: Requirements, model: str, period_s: float, houses: int) -> float:
+    """Return the seconds of one fit in a sweep, if each house has two months of readings."""
+    rows = houses * min(round(60 * 86_400 / period_s) + 1, TRAINING_ROWS)
+    fit = fit_of(model, 0, study.training, period_s)
+    (window_us,) = fit.network.profile.microseconds(study.training.recipe)
+    windows = recipe_for(fit, rows).windows * study.training.steps_pct / 100
+    return (START_S + windows * window_us / 1e6) / 2
 
 
 def of_job(study: Households, models: Sequence[str], period_s: float, dataset: Dataset) -> Cost:

@@ -9,7 +9,7 @@ from keras.layers import Conv1D
 
 from nilm_effects.config.requirements import BlockTraining
 from nilm_effects.models.networks.cnn import FoldedConv1D
-from nilm_effects.models.training import block_trainer
+from nilm_effects.models.training import block_trainer, loop, steps
 from nilm_effects.models.training.block_recipes import RANGES, BlockFit, published
 from nilm_effects.models.training.search import search
 from nilm_effects.preprocessing.blocks.storage import read_blocks
@@ -93,10 +93,33 @@ def test_a_shared_compiled_model_gives_what_a_new_one_does(homes, model, recipe)
         fit = BlockFit(model, seed, training, published(model, "load"))
         return block_trainer.train(fit, [blocks[house].balanced(50)], 2, "test")(blocks[5]).tolist()
 
-    block_trainer._last.clear()
+    steps._compiled_functions.cache_clear()
     alone = predicted(1, 0)
     assert predicted(2, 1) != alone
     assert predicted(1, 0) == alone
+
+
+def test_a_killed_sweep_resumes_within_a_fit(homes, tmp_path, monkeypatch):
+    keys, folders = homes
+    training = {"recipe": "paper", "epochs": 3, "blocks_per_state": 200}  # 19 steps a fit
+    study = sweeps.study_of(**keys | {"samples_per_block": 30}, models="lenet", training=training)
+    uninterrupted = sweeps.swept(study, folders[:2], tmp_path / "whole")
+    predictions = {path.name: path.read_bytes() for path in tmp_path.glob("whole/fits/*")}
+    save, saved_steps = loop._save, []
+
+    def save_and_die(stepper, step, *rest):
+        save(stepper, step, *rest)
+        saved_steps.append(step)
+        if len(saved_steps) == 7:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", -1)
+    monkeypatch.setattr(loop, "_save", save_and_die)
+    with pytest.raises(KeyboardInterrupt):
+        sweeps.swept(study, folders[:2], tmp_path)
+    assert sweeps.swept(study, folders[:2], tmp_path).equals(uninterrupted)
+    assert saved_steps == 2 * list(range(1, 20))
+    assert {path.name: path.read_bytes() for path in tmp_path.glob("fits/*")} == predictions
 
 
 @pytest.mark.parametrize("houses", [3, 6])
@@ -104,7 +127,7 @@ def test_no_test_house_reaches_training_or_tuning(homes, tmp_path, monkeypatch, 
     keys, folders = homes
     calls = []
 
-    def spy(fit, train, threads, label):
+    def spy(fit, train, threads, label, checkpoint):
         calls.append((train, tested := []))
         return lambda blocks: tested.append(blocks) or blocks.read_features()[:, 27]
 

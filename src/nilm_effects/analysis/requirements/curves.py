@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from nilm_effects.analysis.requirements.axes import AXES, Axis
-from nilm_effects.registry.models import BLOCK_MODELS
+from nilm_effects.registry.models import block_model_of
 
 ZERO, CONSTANT = "always_zero", "constant"
 POINT = ["samples_per_block", "period_s", "houses"]
@@ -45,14 +45,16 @@ class Curve(NamedTuple):
 
 
 def curves_of(scores: pd.DataFrame) -> Iterator[Curve]:
+    """Yield a curve for each appliance, model and sweep, and each metric that judges the model."""
     for key, rows in scores.groupby(["appliance", "model", "sweep"], sort=False):
         keys = dict(zip(("appliance", "model", "sweep"), key, strict=True))
-        metric = keys["metric"] = BLOCK_MODELS[keys["model"]].metric
         cost = AXES[keys["sweep"]].amount(rows)
-        by_house = rows.groupby([rows.house, cost])[metric].mean().unstack().dropna()
         points = rows[POINT].groupby(cost.to_numpy()).min().reset_index(drop=True)
         baselines = rows.reindex(columns=["mean_wh", "constant_mae_wh"]).groupby(rows.house).mean()
-        yield Curve(keys, points, by_house.to_numpy(), *baselines.loc[by_house.index].to_numpy().T)
+        for metric in block_model_of(keys["model"]).metrics:
+            by_house = rows.groupby([rows.house, cost])[metric].mean().unstack().dropna()
+            baselines_wh = baselines.loc[by_house.index].to_numpy().T
+            yield Curve(keys | {"metric": metric}, points, by_house.to_numpy(), *baselines_wh)
 
 
 def bounds(values: np.ndarray, tail: float) -> tuple[np.ndarray, np.ndarray]:
@@ -79,4 +81,5 @@ def curves(scores: pd.DataFrame) -> pd.DataFrame:
             estimate = values.mean(axis=0) if len(values) else np.nan
             figures = {"estimate": estimate, "low": low, "high": high, "test_houses": len(values)}
             parts.append(curve.points.assign(**curve.keys | {"model": model} | figures))
-    return pd.concat(parts, ignore_index=True)[COLUMNS]
+    table = pd.concat(parts)[COLUMNS]  # several models of energy would repeat the baselines
+    return table.drop_duplicates(COLUMNS[: COLUMNS.index("estimate")], ignore_index=True)

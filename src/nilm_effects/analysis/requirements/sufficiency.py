@@ -105,10 +105,11 @@ def with_counts(
 
 def requirements(scores: pd.DataFrame, rules: SufficiencyCriteria) -> pd.DataFrame:
     """Return the table `requirements`, for the models that have more than one point."""
-    rows: dict[tuple[str, str], dict[str, Any]] = {}
+    rows: dict[tuple[str, ...], dict[str, Any]] = {}
     for curve in curves_of(scores):
         keys, found = curve.keys, decide_verdict(curve, rules)
-        row = rows.setdefault((keys["appliance"], keys["model"]), keys | {"points": 0})
+        which = keys["appliance"], keys["model"], keys["metric"]
+        row = rows.setdefault(which, keys | {"points": 0})
         row["points"] += len(curve.points)
         points = curve.points.join(count_adequate(curve, rules))
         at, low, below = (
@@ -127,7 +128,7 @@ def requirements(scores: pd.DataFrame, rules: SufficiencyCriteria) -> pd.DataFra
 
     table = pd.DataFrame(rows.values())
     table = table[table.points >= min(2, table.points.max())]
-    # The recommendation rests on the classifier that does best at its own best rate.
+    # The recommendation rests on the model with the highest AUROC at its own best rate.
     chosen = table.sort_values("best", ascending=False, kind="stable").drop_duplicates("appliance")
     return table.assign(recommended=table.index.isin(chosen.index)).reindex(columns=COLUMNS)
 

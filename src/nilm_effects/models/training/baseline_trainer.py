@@ -33,6 +33,10 @@ class NearestState:
         midpoints_w = (self.totals_w[:-1] + self.totals_w[1:]) / 2
         return self.appliance_w[midpoints_w.searchsorted(aggregate_w), None].astype("float32")
 
+    def with_scores(self, bins: np.ndarray, aggregate_w: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Return the watts, which are also its only score of being on."""
+        return (self(bins, aggregate_w),) * 2
+
     def weights(self) -> list[np.ndarray]:
         return [self.totals_w, self.appliance_w]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from importlib import import_module
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -9,23 +10,17 @@ from scipy.special import expit
 
 from nilm_effects.models.training import losses
 from nilm_effects.models.training.block_recipes import BlockFit, recipe_for
-from nilm_effects.models.training.loop import (
-    adam,
-    assemble,
-    optimise,
-    require_finite,
-)
+from nilm_effects.models.training.loop import adam, assemble, optimise, require_finite
 from nilm_effects.models.training.recipes import Recipe
-from nilm_effects.models.training.steps import Stepper, compile_prediction, make_stepper
+from nilm_effects.models.training.steps import compile_prediction, make_stepper
 from nilm_effects.preprocessing.blocks.storage import Blocks
 from nilm_effects.registry.models import BLOCK_MODELS
 
 PREDICTION_BATCH = 256
-_last: dict[str, Stepper] = {}  # the compiled model, by all that its graph depends on
 
 
 def train(
-    fit: BlockFit, houses: list[Blocks], threads: int, label: str
+    fit: BlockFit, houses: list[Blocks], threads: int, label: str, checkpoint: Path | None = None
 ) -> Callable[[Blocks], np.ndarray]:
     """Return a function that gives each block's log-odds of being on, or its energy in Wh."""
     kind, recipe = BLOCK_MODELS[fit.model], recipe_for(fit, len(houses))
@@ -52,15 +47,13 @@ def train(
     targets = np.c_[np.concatenate([blocks.on for blocks in houses]), energy_wh / unit_wh]
     windows = np.concatenate([inputs(blocks) for blocks in houses])
     log_odds = float(np.mean([np.log(b.counts[1] / b.counts[0]) for b in houses]))
-    stepper = _start(fit, windows.shape[1:], recipe)
-    optimise(stepper, _batches(windows, targets.astype("float32"), recipe, fit.seed), recipe, label)
-
-    predict_batch = compile_prediction(
-        stepper.model, repr((fit._replace(seed=0), windows.shape[1:]))
-    )
+    model, graph = build(fit, windows.shape[1:]), repr((fit._replace(seed=0), windows.shape[1:]))
+    stepper = make_stepper(model, adam(recipe), losses.state_and_energy(recipe.name), graph)
+    batches = _batches(windows, targets.astype("float32"), recipe, fit.seed)
+    optimise(stepper, batches, recipe, label, checkpoint=checkpoint)
+    predict_batch = compile_prediction(model, graph)
 
     def predict(blocks: Blocks) -> np.ndarray:
-        """Predict these blocks. This works only until the next network is trained."""
         outputs = []
         for first in range(0, len(blocks.rows), PREDICTION_BATCH):
             # The last batch is filled up, since a new shape would be compiled anew.
@@ -68,7 +61,7 @@ def train(
             outputs.append(predict_batch(inputs(blocks[rows])))
         predicted = np.concatenate(outputs)[: len(blocks.rows)]
         require_finite(predicted.sum(), label, recipe.steps)
-        if kind.metric == "auroc":
+        if "mae_wh" not in kind.metrics:
             return predicted[:, 0]
         logit, energy = predicted.T
         if recipe.name == "fast":
@@ -94,23 +87,7 @@ def _batches(
 
 
 def build(fit: BlockFit, shape: tuple[int, ...]) -> keras.Model:
+    keras.backend.clear_session(free_memory=False)
     keras.utils.set_random_seed(fit.seed)
     module = import_module(BLOCK_MODELS[fit.model].modules[-1])
     return assemble(module.block_layers(fit, shape[0]), *shape)
-
-
-def _start(fit: BlockFit, shape: tuple[int, ...], recipe: Recipe) -> Stepper:
-    """Return a compiled model with fresh weights, so that no fit depends on the one before."""
-    key, fresh = repr((fit._replace(seed=0), shape)), build(fit, shape)
-    if key not in _last:
-        _last.clear()
-        keras.backend.clear_session()
-        loss = losses.state_and_energy(recipe.name)
-        _last[key] = make_stepper(fresh, adam(recipe), loss, key)
-        return _last[key]
-    stepper = _last[key]
-    for variable, value in zip(stepper.model.variables, fresh.variables, strict=True):
-        variable.assign(value)
-    for variable in stepper.optimizer.variables:
-        variable.assign(keras.ops.zeros_like(variable))
-    return stepper

@@ -1,6 +1,7 @@
 """Trains logistic regression or a random forest on the features of blocks."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
@@ -17,7 +18,7 @@ LEAST_BLOCKS_PER_TREE = 2000
 
 
 def train(
-    fit: BlockFit, houses: list[Blocks], threads: int, label: str
+    fit: BlockFit, houses: list[Blocks], threads: int, label: str, checkpoint: Path | None = None
 ) -> Callable[[Blocks], np.ndarray]:
     """Return a function that scores each block. A score above 0 means that it is on."""
     features = np.concatenate([blocks.read_features() for blocks in houses])

@@ -1,7 +1,8 @@
 """A house's blocks for a requirements study, and the files that store them.
 
 A folder holds `labels.parquet`, with a row for each block that was sampled for any appliance. For
-each rate, it also has an array of windows and an array of features, in the same order.
+each rate, it also has an array of windows and an array of features, in the same order. A study
+with a disaggregator adds the sections of the series around those blocks.
 """
 
 from dataclasses import dataclass, replace
@@ -24,7 +25,8 @@ class Blocks:
 
     windows: np.ndarray  # the whole house's, still on disk: (blocks, samples, meters), in watts
     features: np.ndarray  # likewise
-    rows: np.ndarray  # which of those these are
+    sections: Path  # the series around the house's blocks
+    rows: np.ndarray  # which of the windows and features these are
     time_ns: np.ndarray
     on: np.ndarray
     energy_wh: np.ndarray
@@ -72,6 +74,10 @@ def arrays_of(folder: Path, rate: Rate) -> tuple[Path, Path]:
     return folder / f"windows_{rate.period_s:.9g}.npy", folder / f"features_{rate.period_s:.9g}.npy"
 
 
+def sections_of(folder: Path, rate: Rate) -> Path:
+    return folder / f"sections_{rate.period_s:.9g}.parquet"
+
+
 def read_blocks_metadata(folder: Path) -> BlocksMetadata:
     return cast(BlocksMetadata, parquet.read_metadata(folder / LABELS))
 
@@ -85,6 +91,7 @@ def read_blocks(folder: Path, appliance: str, rate: Rate, reactive: bool = True)
     every = Blocks(
         windows,
         features,
+        sections_of(folder, rate),
         np.arange(len(on)),
         labels["time_ns"],
         on,

@@ -39,6 +39,7 @@ def answer(results: RequirementsResults) -> Answer:
         [_summarise_sweep(rows, axis, results, with_bound) for axis in axes]
         for with_bound in (False, True)
     )
+    cautions += _compare_with_energy(rows, axes, answers)
     return Answer(
         " ".join([tested, _define_briefly(results, set(chosen.metric)), *summary]),
         [*sentences, tested],
@@ -61,6 +62,25 @@ def answer_in_full(results: RequirementsResults) -> dict[str, list[str]]:
         *(f"{label(name)} in {listed(rows.house)}: {note}" for (name, note), rows in noted),
     ]
     return {heading: sentences for heading, sentences in sections.items() if sentences}
+
+
+def _compare_with_energy(rows: list[Any], axes: list[Axis], answers: pd.DataFrame) -> list[str]:
+    """Warn where a setting that is adequate for detection is not shown to be so for energy."""
+    energy = answers[answers.metric == "mae_wh"].set_index(["appliance", "model"])
+    warned = []
+    for row in (row for row in rows if (row.appliance, row.model) in energy.index):
+        for axis in (axis for axis in axes if getattr(row, f"{axis.name}_answer") == "enough"):
+            own = energy.loc[row.appliance, row.model]
+            gap = own[axis.column] - getattr(row, axis.column)
+            needs_more = gap < 0 if axis.is_period else gap > 0
+            if own[f"{axis.name}_answer"] != "enough" or needs_more:
+                warned.append(f"the {axis.title} for the {words(row.appliance)}")
+    if not warned:
+        return []
+    return [
+        f"This answer is about detection. To estimate energy, {joined(warned)} may have to be "
+        "higher. See “The answer in full”."
+    ]
 
 
 def _define_briefly(results: RequirementsResults, metrics: set[str]) -> str:
@@ -86,7 +106,7 @@ def _unanswered(results: RequirementsResults) -> list[str]:
 def _curve(row: Any, axis: Axis, results: RequirementsResults) -> pd.DataFrame:
     curves = results.tables["curves"]
     own = (curves.appliance == row.appliance) & (curves.model == row.model)
-    return curves[own & (curves.sweep == axis.name)]
+    return curves[own & (curves.metric == row.metric) & (curves.sweep == axis.name)]
 
 
 def _too_few(row: Any, axis: Axis, results: RequirementsResults) -> str | None:

@@ -6,7 +6,7 @@ from nilm_effects.analysis.requirements.axes import AXES, HOUSES, RATE, Axis
 from nilm_effects.analysis.requirements.curves import CONSTANT, ZERO, curves_of
 from nilm_effects.names import counted
 from nilm_effects.preprocessing.blocks.storage import has_reactive
-from nilm_effects.registry.models import BLOCK_MODELS
+from nilm_effects.registry.models import block_model_of
 from nilm_effects.report import glossary, methods, quality
 from nilm_effects.report.formatting import (
     count,
@@ -102,10 +102,17 @@ def _how_it_works(results: RequirementsResults) -> str:
             f"A model always sees at least {study.context_samples} samples around the block. A "
             "slower meter therefore shows it a longer time, and can do better than a faster one."
         )
+    if study.disaggregators:
+        context += (
+            f" For {joined(study.disaggregators)}, the power is predicted from the active power "
+            "alone, sample by sample, and is then averaged over the same test blocks."
+        )
+    elif not study.context_samples:
+        context += " The disaggregators, such as fcn, cannot work in this way and were not tried."
     return (
         f"The study follows {methods.REQUIREMENTS_PAPER}. Each recording is cut into blocks of "
         f"{study.block_s:g} s, and a model sees the aggregate power.{reactive} {context} Rates are "
-        "compared with all the training houses of each fold. Where several classifiers were tried, "
+        "compared with all the training houses of each fold. Where several models were tried, "
         "the answer rests on the one with the highest mean AUROC at its own best rate."
     )
 
@@ -121,6 +128,7 @@ def _answers(answers: pd.DataFrame) -> ReportTable:
     columns = [
         text_column("Appliance", answers.appliance, label),
         text_column("Model", answers.model, words),
+        text_column("Judged by", answers.metric, TITLES.__getitem__),
         text_column("Used for the answer", answers.recommended.map({True: "yes", False: "no"})),
         verdicts("Verdict on the rate", answers.rate_answer),
         _rate_column("Slowest rate shown adequate", answers.period_s),
@@ -143,15 +151,13 @@ def _houses_picture(results: RequirementsResults) -> Picture | None:
     """Draw each test house's scores under the model that the answer rests on."""
     answers, counts = results.tables["requirements"], results.tables["curves"]
     chosen = answers[answers.recommended & (answers.test_houses > 0)]
-    chosen = chosen[:MOST_APPLIANCES].set_index(["appliance", "model"])
+    chosen = chosen[:MOST_APPLIANCES].set_index(["appliance", "model", "metric"])
     panels = []
     for curve in curves_of(results.tables["scores"]):
         appliance, model, sweep, metric = curve.keys.values()
-        if (appliance, model) in chosen.index and len(curve.scores):
-            own = counts[
-                (counts[["appliance", "model", "sweep"]] == [appliance, model, sweep]).all(axis=1)
-            ]
-            verdict = chosen.loc[appliance, model]
+        if (appliance, model, metric) in chosen.index and len(curve.scores):
+            own = counts[(counts[list(curve.keys)] == list(curve.keys.values())).all(axis=1)]
+            verdict = chosen.loc[appliance, model, metric]
             column = curve.axis.column
             is_answer = (own[column] == verdict[column]) & (verdict[f"{sweep}_answer"] == "enough")
             panels.append((own.assign(is_answer=is_answer), curve.scores, TITLES[metric]))
@@ -174,7 +180,7 @@ def _curves(
     caption = f"The mean {TITLES[metric]} in unseen houses by {axis.title}, with 95% intervals."
     if axis is HOUSES:
         caption += f" All of these use {sampling(results.study.houses_period_s)}."
-    drawing = sweep_figures.curves(rows, TITLES[metric], results.simulated)
+    drawing = sweep_figures.curves(rows, results.study.models, TITLES[metric], results.simulated)
     return Picture(f"{metric} by {axis.name}", drawing, caption)
 
 
@@ -214,9 +220,10 @@ def _by_house(scores: pd.DataFrame) -> list[ReportTable]:
     for appliance, rows in scores.groupby("appliance", sort=False):
         columns = {}
         for model, of_model in rows.groupby("model", sort=False):
-            metric, by_house = BLOCK_MODELS[model].metric, of_model.groupby("house", sort=False)
-            columns[f"{TITLES[metric]}, {words(model)}"] = by_house[metric].mean()
-            if metric == "mae_wh":
+            by_house = of_model.groupby("house", sort=False)
+            for metric in (metrics := block_model_of(model).metrics):
+                columns[f"{TITLES[metric]}, {words(model)}"] = by_house[metric].mean()
+            if "mae_wh" in metrics:
                 columns["MAE (Wh), zero baseline"] = by_house.mean_wh.mean()
                 columns["MAE (Wh), constant baseline"] = by_house.constant_mae_wh.mean()
         table = pd.DataFrame(columns)

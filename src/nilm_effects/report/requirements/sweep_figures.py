@@ -10,15 +10,11 @@ from matplotlib.figure import Figure
 
 from nilm_effects.analysis.requirements.axes import AXES
 from nilm_effects.analysis.requirements.curves import CONSTANT, ZERO
-from nilm_effects.registry.models import BLOCK_MODELS
 from nilm_effects.report.figures import BLUE, GREY, ORANGE, mark_simulated, style
 from nilm_effects.report.formatting import capitalised, label, rate, time_span, words
 
-COLOURS = ["#009e73", BLUE, "#cc79a7", "#56b4e9", ORANGE, "#e69f00", "#6b4c9a", BLUE]
-LOOKS: dict[str, Any] = {
-    model: {"color": colour, "marker": marker}
-    for model, colour, marker in zip(BLOCK_MODELS, cycle(COLOURS), cycle("vos^DPX*h"))
-} | {ZERO: {"color": "#667", "linestyle": "--"}, CONSTANT: {"color": "#667", "linestyle": "-."}}
+COLOURS = ["#009e73", BLUE, "#cc79a7", ORANGE, "#56b4e9", "#e69f00", "#6b4c9a"]
+BASELINE_STYLES = {ZERO: "--", CONSTANT: "-."}
 
 
 def line_name(model: str) -> str:
@@ -68,14 +64,21 @@ def use(blocks: pd.DataFrame, simulated: bool) -> Figure:
         return mark_simulated(figure, simulated)
 
 
-def curves(points: pd.DataFrame, y_label: str, simulated: bool) -> Figure:
-    """Draw each model's mean score. `points` are rows of `curves.csv`, all from one sweep."""
+def curves(points: pd.DataFrame, models: list[str], y_label: str, simulated: bool) -> Figure:
+    """Draw each model's mean score. `points` are rows of `curves.csv`, all from one sweep.
+
+    `models` are all of the study's, so that each has the same colour in every figure.
+    """
+    looks: dict[str, Any] = {
+        model: {"color": colour, "marker": marker}
+        for model, colour, marker in zip(models, cycle(COLOURS), cycle("vos^DPX*h"))
+    } | {name: {"color": "#667", "linestyle": line} for name, line in BASELINE_STYLES.items()}
     with style():
         figure, panels = _panels(points, height=2.7)
         keys = {}
         for axes, rows in panels:
             for model, line in rows.groupby("model", sort=False):
-                look, x = LOOKS[model], _positions(line)
+                look, x = looks[model], _positions(line)
                 (keys[line_name(model)],) = axes.plot(x, line.estimate, markersize=4, **look)
                 if model not in (ZERO, CONSTANT):
                     axes.fill_between(x, line.low, line.high, color=look["color"], alpha=0.15, lw=0)

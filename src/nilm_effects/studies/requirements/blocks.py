@@ -25,11 +25,18 @@ from nilm_effects.preprocessing import usable
 from nilm_effects.preprocessing.blocks import features
 from nilm_effects.preprocessing.blocks.block_windows import Rate, WindowCutter
 from nilm_effects.preprocessing.blocks.labels import BlockLabeller, Totals
-from nilm_effects.preprocessing.blocks.storage import LABELS, arrays_of
+from nilm_effects.preprocessing.blocks.sections import BlockGrid, keep_sections
+from nilm_effects.preprocessing.blocks.storage import LABELS, arrays_of, sections_of
 from nilm_effects.preprocessing.clean import clean
 from nilm_effects.preprocessing.metadata import ApplianceBlocks, BlocksMetadata
-from nilm_effects.preprocessing.resample import FINEST, list_counts, read_counts, require_period
-from nilm_effects.preprocessing.series import period_ns
+from nilm_effects.preprocessing.resample import (
+    FINEST,
+    list_counts,
+    read_counts,
+    require_period,
+    resample_in_pieces,
+)
+from nilm_effects.preprocessing.series import period_ns, write_pieces
 
 ROUNDING_S = 1e-6
 
@@ -41,10 +48,14 @@ def run(
     thresholds_w: dict[str, float],
     rates: list[Rate],
     drawn: int | None,
+    with_sections: bool,
     readings: Path,
     folder: Path,
 ) -> None:
-    """Write a house's blocks. It keeps `drawn` blocks of each state, or all if that is None."""
+    """Write a house's blocks. It keeps `drawn` blocks of each state, or all if that is None.
+
+    `with_sections` adds the series around the blocks, which a disaggregator needs.
+    """
     house, block_ns = Cache(readings), period_ns(config.block_s)
     inputs = [names.AGGREGATE]
     if config.reactive and names.REACTIVE in house.meters:
@@ -123,6 +134,14 @@ def run(
     with atomic_write(folder) as scratch:
         parquet.write(scratch / LABELS, [({"time_ns": blocks * block_ns} | table, metadata)])
         _write_windows(house.only(*inputs), centres_ns, rates, config, cleaning, means, scratch)
+        for rate in rates if with_sections and len(blocks) else ():
+            needed = house.only(names.AGGREGATE, *dict.fromkeys(plugs.values()))
+            pieces = resample_in_pieces(
+                needed, rate.period_s, cleaning, pick=config.downsampling == "pick"
+            )
+            grid = BlockGrid(config.block_s, rate.period_s)
+            sections = keep_sections(pieces, grid, blocks * block_ns, span_ns)
+            write_pieces(sections, sections_of(scratch, rate))
 
 
 def _measured(totals: Totals, config: BlockConfig) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 from nilm_effects import names
 from nilm_effects.errors import UserError
 from nilm_effects.io.frames import read_csv
+from nilm_effects.models.plugins import external
 from nilm_effects.preprocessing.blocks.storage import read_blocks_metadata
 from nilm_effects.preprocessing.metadata import BlocksMetadata
 from nilm_effects.report.results import RequirementsResults
@@ -37,6 +38,8 @@ def _add_to_plan(plan: Plan, name: str) -> None:
         for (appliance, model), (_, seconds) in costs.items()
     }
     houses.check_appliances("thresholds_w", study.thresholds_w)
+    for model in plan.config.models.keys() & study.disaggregators:
+        external.source_hash(plan.config.models[model])  # this fails if its code cannot be found
     part_s = {key: own.seconds / parts[key] for key, own in costs.items()}
     plan.sweeps[name], plan.costs[name] = Sweeps(found, parts, part_s), cost.total(costs.values())
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from nilm_effects import metrics
-from nilm_effects.config.requirements import Requirements
+from nilm_effects.config.plugins import Plugin
+from nilm_effects.config.requirements import BlockTraining, Requirements
 from nilm_effects.files import write_text
+from nilm_effects.models.plugins import external
 from nilm_effects.models.training import backend, block_recipes
 from nilm_effects.models.training.block_recipes import BlockFit, Settings
+from nilm_effects.preprocessing.blocks.sections import BlockGrid
 from nilm_effects.preprocessing.blocks.storage import (
     Blocks,
     has_reactive,
@@ -24,14 +26,11 @@ from nilm_effects.preprocessing.blocks.storage import (
 from nilm_effects.preprocessing.series import period_ns
 from nilm_effects.preprocessing.usable import find_house_rule
 from nilm_effects.progress import Progress
-from nilm_effects.registry.models import BLOCK_MODELS, without_profile
+from nilm_effects.registry.models import block_model_of, without_profile
 from nilm_effects.studies import fit_cache
-from nilm_effects.studies.requirements import training_runs
+from nilm_effects.studies.requirements import block_scores, disaggregators, training_runs
 from nilm_effects.studies.requirements.training_runs import Evaluation, TrainingRun
 from nilm_effects.studies.requirements.tuning import search_settings
-
-DETECTION = [metrics.f1, metrics.precision, metrics.recall, metrics.auroc]
-ERRORS = [metrics.mae, metrics.mean_power, metrics.rmse, metrics.nrmse, metrics.nde, metrics.sae]
 
 
 def run(
@@ -44,8 +43,9 @@ def run(
     folders: list[Path],
     store: Path,
     scores: Path,
+    plugin: Plugin | None,
 ) -> None:
-    sweep = Sweep(study, appliance, model, folders, store, threads)
+    sweep = Sweep(study, appliance, model, folders, store, threads, plugin)
     planned = list(training_runs.plan_runs(study, model, sweep.trainable).items())
     if training_runs.is_tuned(study, model):
         planned = [
@@ -73,8 +73,10 @@ class Sweep:
         folders: list[Path],
         store: Path,
         threads: int,
+        plugin: Plugin | None = None,
     ) -> None:
         self.study, self.appliance, self.model = study, appliance, model
+        self.kind, self.plugin = block_model_of(model), plugin
         self.store, self.threads = store, threads
         self.rates = {rate.period_s: rate for rate in training_runs.rates_of(study)}
         self.folders, self.trainable, self.label = {}, {}, f"{appliance}, {model}"
@@ -140,47 +142,42 @@ class Sweep:
     def _score(
         self, fit: BlockFit, train: list[Blocks], test: list[Blocks], period_s: float
     ) -> Iterator[dict[str, float]]:
-        kind = BLOCK_MODELS[fit.model]
-        constant_wh = _median_energy_wh(train)
-        train = [blocks.balanced(fit.training.blocks_per_state) for blocks in train]
-
-        digests = [[self._key(blocks, period_s) for blocks in part] for part in (train, test)]
-        entry_points = [f"{__name__}.{train_and_predict.__name__}", *kind.modules]
-        cached = fit_cache.locate([fit, without_profile(kind), digests], entry_points, self.store)
-        predicted, _ = cached.get(
-            partial(train_and_predict, fit, train, test, self.threads, self.label)
-        )
+        constant_wh = block_scores.median_energy_wh(train)
+        predicted = self._predict(fit, train, test, period_s).reshape(-1, len(self.kind.metrics))
         ends = np.cumsum([len(blocks.on) for blocks in test])
         for blocks, values in zip(test, np.split(predicted, ends[:-1]), strict=True):
-            constant_mae_wh = np.average(
-                abs(blocks.energy_wh - constant_wh), weights=blocks.weights
-            )
-            yield self._figures(blocks, values, kind.metric) | {
-                "constant_mae_wh": float(constant_mae_wh)
-            }
+            by_metric = dict(zip(self.kind.metrics, values.T, strict=True))
+            found = block_scores.score_blocks(blocks, self.appliance, self.study, by_metric)
+            yield found | {"constant_mae_wh": block_scores.constant_mae_wh(blocks, constant_wh)}
 
-    def _figures(self, blocks: Blocks, predicted: np.ndarray, metric: str) -> dict[str, float]:
-        to_watts, weights = 3600 / self.study.block_s, blocks.weights
-        if metric == "auroc":  # then only the order of the predictions, and their sign, count
-            predicted_on, functions = predicted > 0, [metrics.mean_power, *DETECTION]
+    def _predict(
+        self, fit: BlockFit, train: list[Blocks], test: list[Blocks], period_s: float
+    ) -> np.ndarray:
+        """Return the predictions for the test blocks, from the cache or from a new model."""
+        run: Callable[..., fit_cache.Prediction]
+        job: BlockFit | disaggregators.SeriesFit
+        if self.kind.sees == "series":
+            job, run = self._series_fit(fit, train, period_s), disaggregators.train_and_predict
         else:
-            thresholds_w = self.study.thresholds_w
-            rule = find_house_rule(
-                blocks.metadata, self.appliance, self.study.block_s, thresholds_w=thresholds_w
-            )
-            predicted = predicted * to_watts
-            predicted_on, functions = predicted > rule.threshold_w, ERRORS + DETECTION
-        truth_w = blocks.energy_wh * to_watts
-        rows = metrics.Comparison(truth_w, predicted, blocks.on, blocks.on, predicted_on, weights)
-        found = {compute.__name__: compute(rows) for compute in functions}
-        if "mae" in found:
-            found["mae_wh"] = found["mae"] / to_watts
-        return found | {
-            "mean_wh": found["mean_power"] / to_watts,
-            "activations": blocks.metadata["appliances"][self.appliance]["activations"],
-            "energy_share": metrics.ratio(found["mean_power"], blocks.metadata["means"][0]),
-            "test_rows": len(predicted),
-        }
+            job, run = fit._replace(training=fit.training.for_blocks()), train_and_predict
+            train = [blocks.balanced(fit.training.blocks_per_state) for blocks in train]
+        digests = [[self._key(blocks, period_s) for blocks in part] for part in (train, test)]
+        modules, identity = describe_code(self.model, self.plugin)
+        entry_points = [f"{run.__module__}.{run.__name__}", *modules]
+        cached = fit_cache.locate([job, identity, digests], entry_points, self.store)
+        arguments = job, train, test, self.threads, self.label, cached.checkpoint
+        return cached.get(partial(run, *arguments))[0]
+
+    def _series_fit(
+        self, fit: BlockFit, train: list[Blocks], period_s: float
+    ) -> disaggregators.SeriesFit:
+        own = disaggregators.fit_of(fit.model, fit.seed, fit.training, period_s, self.plugin)
+        find_rule = partial(find_house_rule, thresholds_w=self.study.thresholds_w)
+        rules = [find_rule(blocks.metadata, self.appliance, period_s) for blocks in train]
+        own = own._replace(threshold_w=float(np.median([rule.threshold_w for rule in rules])))
+        return disaggregators.SeriesFit(
+            own, fit.training.steps_pct, self.appliance, self.study.block_s
+        )
 
     def _key(self, blocks: Blocks, period_s: float) -> str:
         digest = hashlib.sha256(self._digest(blocks.metadata["house"], period_s))
@@ -191,28 +188,39 @@ class Sweep:
     def _hash_inputs(self, house: str, period_s: float) -> bytes:
         """Return a hash of all that the model can see of a house's blocks for this appliance."""
         blocks = self.blocks(house, period_s)
-        is_classical = BLOCK_MODELS[self.model].sees == "features"
-        read = Blocks.read_features if is_classical else Blocks.read_windows
         digest = hashlib.sha256(
             repr([blocks.metadata["means"], blocks.metadata["deviations"]]).encode()
         )
+        if self.kind.sees == "series":
+            series = BlockGrid(self.study.block_s, period_s).read_rows(blocks, self.appliance)
+            for values in (series.bins, series.aggregate_w, series.appliance_w):
+                digest.update(values.tobytes())
+            return digest.digest()
+        read = Blocks.read_features if self.kind.sees == "features" else Blocks.read_windows
         for rows in np.array_split(np.arange(len(blocks.rows)), len(blocks.rows) // 1024 + 1):
             digest.update(read(blocks[rows]).tobytes())
         return digest.digest()
 
 
+def describe_code(model: str, plugin: Plugin | None) -> tuple[list[str], object]:
+    """Return the modules that a model's fits run, and all else that identifies the model."""
+    kind = block_model_of(model)
+    if kind.sees != "series":
+        return kind.modules, without_profile(kind)
+    fit = disaggregators.fit_of(model, 0, BlockTraining(), 1, plugin)
+    return fit.modules, [without_profile(fit.network), plugin and external.source_hash(plugin)]
+
+
 def train_and_predict(
-    fit: BlockFit, train: list[Blocks], test: list[Blocks], threads: int, label: str
+    fit: BlockFit,
+    train: list[Blocks],
+    test: list[Blocks],
+    threads: int,
+    label: str,
+    checkpoint: Path,
 ) -> fit_cache.Prediction:
     """Return a new model's prediction for every test block, and the hardware that trained it."""
-    kind = BLOCK_MODELS[fit.model]
+    kind = block_model_of(fit.model)
     hardware = {} if kind.sees == "features" else backend.start(threads)
-    predict = import_module(kind.modules[0]).train(fit, train, threads, label)
+    predict = import_module(kind.modules[0]).train(fit, train, threads, label, checkpoint)
     return np.concatenate([predict(blocks) for blocks in test]), hardware
-
-
-def _median_energy_wh(houses: list[Blocks]) -> float:
-    """Return the median energy of these houses' blocks, at their true ratio of on to off."""
-    energy_wh = np.concatenate([blocks.energy_wh for blocks in houses])
-    weights = np.concatenate([blocks.weights for blocks in houses])
-    return float(np.quantile(energy_wh, 0.5, weights=weights, method="inverted_cdf"))

@@ -72,7 +72,7 @@ def plan_runs(
         ] + [
             (study.houses_period_s, subset, tested, HOUSES.name, repeat)
             for count in counts
-            for repeat in range(study.repeats)
+            for repeat in range(study.repeats_of(model))
             for subset, tested in _subsets(trainable, fold, count, (number, repeat))
         ]
         for period_s, subset, tested, sweep, repeat in draws:
