@@ -53,7 +53,7 @@ def run(commit: str, config: Path | None, folder: Path) -> tuple[float, float]:
 def compare_scores(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
     """Return each model's geometric mean MAE, or its mean score in a requirements study."""
     both = pd.concat({"before": before, "after": after}, names=["commit"]).reset_index(0)
-    if "mae" not in both:
+    if "sweep" in both:
         scores = both.columns.intersection(["auroc", "mae_wh"])
         return both.groupby(["model", "commit"])[scores].mean().unstack()
     log_mae = np.log(both.pivot(index=SETTINGS, columns="commit", values="mae")).dropna()

@@ -120,7 +120,7 @@ BLOCK_MODELS = {
     "cnn3": BlockModel(Profile("three-layer convolutional network", (95, 140)), "cnn"),
     "sgn": BlockModel(
         Profile("subtask gated network", (900, 820), (660, 7300), 1500),
-        "sgn",
+        "block_sgn",
         "scaled",
         ("mae_wh",),
     ),

@@ -5,10 +5,10 @@ import pytest
 import sweeps
 from hypothesis import given
 from hypothesis import strategies as st
-from keras.layers import Conv1D
+from keras.layers import Conv1D, MaxPooling1D
 
 from nilm_effects.config.requirements import BlockTraining
-from nilm_effects.models.networks.cnn import FoldedConv1D
+from nilm_effects.models.networks.cnn import PooledConvolution
 from nilm_effects.models.training import block_trainer, loop, steps
 from nilm_effects.models.training.block_recipes import RANGES, BlockFit, published
 from nilm_effects.models.training.search import search
@@ -63,17 +63,25 @@ def test_every_model_learns_even_from_three_samples(homes, tmp_path, model):
     assert model != "sgn" or scores.mae_wh.mean() < 0.2 * scores.mean_wh.mean()
 
 
-@given(st.integers(2, 50), st.integers(1, 130))
-def test_the_folded_convolution_is_the_plain_one(width, samples):
-    views = np.random.default_rng(0).normal(size=(3, samples, 2)).astype("f4")
-    plain, folded = (
-        kind(4, width, padding="same", bias_initializer="random_normal")
-        for kind in (Conv1D, FoldedConv1D)
-    )
-    right = plain(views)
-    folded.build(views.shape)
-    folded.set_weights(plain.get_weights())
-    np.testing.assert_allclose(folded(views), right, atol=1e-5)
+@pytest.mark.parametrize(
+    ("samples", "width", "pool", "stride"),
+    [
+        (1, 3, 1, 1),
+        (3, 12, 20, 1),
+        (99, 3, 5, 1),
+        (130, 50, 2, 1),
+        (100, 2, 19, 1),
+        (120, 27, 40, 4),
+    ],
+)
+def test_the_pooled_convolution_is_keras_two_layers(samples, width, pool, stride):
+    windows = np.random.default_rng(0).normal(size=(3, samples, 2)).astype("f4")
+    plain = Conv1D(4, width, padding="same", bias_initializer="random_normal")
+    expected = MaxPooling1D(pool // stride, padding="same")(plain(windows)[:, ::stride])
+    pooled = PooledConvolution(4, width, pool, stride)
+    pooled.build(windows.shape)
+    pooled.set_weights(plain.get_weights())
+    np.testing.assert_allclose(pooled(windows), expected, atol=1e-5)
 
 
 def test_the_papers_sgn_has_its_dense_layers_of_44_million_weights():

@@ -2,41 +2,58 @@
 
 from math import ceil
 
+import numpy as np
 from keras import KerasTensor as Tensor
 from keras import ops
-from keras.layers import Conv1D, Dense, Flatten, Layer, MaxPooling1D, ReLU
+from keras.layers import Dense, Flatten, Layer, ReLU
 
+from nilm_effects.models.networks.initialisers import glorot_uniform
 from nilm_effects.models.training.block_recipes import BlockFit
 
+# The fast recipe applies a filter only at every few positions of a long pool.
+LEAST_POSITIONS, LONGEST_STRIDE = 8, 4
 
-class FoldedConv1D(Conv1D):
-    """A padded convolution with the same weights and outputs, but several samples to a position.
 
-    Two channels leave a processor's vectors nearly empty, and oneDNN's gradient of a kernel wider
-    than 14 is tens of times slower.
+class PooledConvolution(Layer):
+    """A convolution followed by max pooling, which are both padded as with `padding="same"`.
+
+    The maximum is over every `stride`-th position of a pool. The convolution is one matrix product
+    with the batch on the last axis. For few channels, a CPU computes that and its gradient several
+    times as fast as Keras's two layers.
     """
 
+    def __init__(self, filters: int, width: int, pool: int, stride: int = 1) -> None:
+        super().__init__()
+        self.filters, self.width, self.pool, self.stride = filters, width, pool, stride
+
+    def build(self, input_shape: tuple[int, int, int]) -> None:
+        shape = self.width, input_shape[-1], self.filters
+        self.kernel = self.add_weight(shape=shape, initializer=glorot_uniform)
+        self.bias = self.add_weight(shape=(self.filters,), initializer="zeros")
+
+    def compute_output_shape(self, input_shape: tuple[int, int, int]) -> tuple[int, int, int]:
+        return input_shape[0], ceil(input_shape[1] / self.pool), self.filters
+
     def call(self, inputs: Tensor) -> Tensor:
-        kernel = self.kernel
-        (width, channels, filters), samples = kernel.shape, inputs.shape[1]
-        fold = ceil(width / 8)
-        if fold == 1:
-            return super().call(inputs)
-        taps, positions, before = (
-            ceil((width - 1) / fold) + 1,
-            ceil(samples / fold),
-            (width - 1) // 2,
-        )
-        after = (positions + taps - 1) * fold - samples - before
-        inputs = ops.pad(inputs, [(0, 0), (before, after), (0, 0)])
-        inputs = ops.reshape(inputs, (-1, positions + taps - 1, fold * channels))
-        # Each sample of a position has its own copy of the filters, shifted along by one.
-        copies = [
-            ops.pad(kernel, [(i, taps * fold - width - i), (0, 0), (0, 0)]) for i in range(fold)
-        ]
-        kernel = ops.reshape(ops.concatenate(copies, axis=-1), (taps, fold * channels, -1))
-        outputs = ops.conv(inputs, kernel) + ops.tile(self.bias, [fold])
-        return ops.reshape(outputs, (-1, positions * fold, filters))[:, :samples]
+        _, samples, channels = inputs.shape
+        pools, offsets = ceil(samples / self.pool), range(0, self.pool, self.stride)
+        overhang = (pools * self.pool - samples) // 2  # of the first pool, before the first sample
+        spanned = ceil((self.pool + self.width - 1) / self.pool)  # by the inputs of one pool
+        before = overhang + (self.width - 1) // 2
+        after = (pools + spanned - 1) * self.pool - samples - before
+        padded = ops.pad(inputs, [(0, 0), (before, after), (0, 0)])
+        by_pool = ops.reshape(padded, (-1, pools + spanned - 1, self.pool * channels))
+        by_pool = ops.transpose(by_pool, (2, 0, 1))
+        # All the inputs of each pool, as (samples * channels, batch, pools).
+        spans = ops.concatenate([by_pool[..., i : i + pools] for i in range(spanned)])
+        patches = ops.stack([spans[i * channels : (i + self.width) * channels] for i in offsets], 1)
+
+        kernel = ops.transpose(ops.reshape(self.kernel, (-1, self.filters)))
+        sums = ops.matmul(kernel, ops.reshape(patches, (self.width * channels, -1)))
+        sums = ops.reshape(sums, (self.filters, len(offsets), -1, pools))
+        positions = np.add.outer(offsets, np.arange(pools) * self.pool)[:, None] - overhang
+        outside = np.where((positions < 0) | (positions >= samples), -np.inf, 0).astype("float32")
+        return ops.transpose(ops.max(sums + outside, axis=1), (1, 2, 0)) + self.bias
 
 
 def block_layers(fit: BlockFit, samples: int) -> list[Layer]:
@@ -46,10 +63,16 @@ def block_layers(fit: BlockFit, samples: int) -> list[Layer]:
         shrink = min(samples / 900, 1) if n == 1 else 1
         width, pool = fit.settings[f"width_{n}"], fit.settings[f"pool_{n}"]
         width = min(width, max(3, round(width * shrink)))
-        pool = max(1, round(pool * shrink))
+        pool, stride = max(1, round(pool * shrink)), 1
+        if n == 1 and fit.training.recipe == "fast":
+            stride = max(1, min(pool // LEAST_POSITIONS, width, LONGEST_STRIDE))
         found += [
-            FoldedConv1D(fit.settings[f"filters_{n}"], width, padding="same"),
-            MaxPooling1D(pool, padding="same"),
+            PooledConvolution(fit.settings[f"filters_{n}"], width, pool, stride),
             ReLU(),  # the same as before the pool, on fewer numbers
         ]
-    return [*found, Flatten(), Dense(64, activation="relu"), Dense(1)]
+    return [
+        *found,
+        Flatten(),
+        Dense(64, activation="relu", kernel_initializer=glorot_uniform),
+        Dense(1, kernel_initializer=glorot_uniform),
+    ]

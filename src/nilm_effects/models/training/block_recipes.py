@@ -37,7 +37,7 @@ OPTIMA = {
 KEYS = ["epochs", *(f"{size}_{n}" for n in (1, 2, 3) for size in ("width", "filters", "pool"))]
 EPOCHS = 10  # of the networks that the paper gives none for
 BATCH = 64
-FAST_SAMPLES = 120  # the most steps that the fast recipe's `lstm` and `sgn` work through
+FAST_SAMPLES = 120  # the most steps that the fast recipe's `lstm` works through
 
 
 class BlockFit(NamedTuple):

@@ -155,7 +155,7 @@ class Sweep:
     ) -> np.ndarray:
         """Return the predictions for the test blocks, from the cache or from a new model."""
         run: Callable[..., fit_cache.Prediction]
-        job: BlockFit | disaggregators.SeriesFit
+        job: Any  # the kind of fit that `run` takes
         if self.kind.sees == "series":
             job, run = self._series_fit(fit, train, period_s), disaggregators.train_and_predict
         else:
@@ -165,8 +165,8 @@ class Sweep:
         modules, identity = describe_code(self.model, self.plugin)
         entry_points = [f"{run.__module__}.{run.__name__}", *modules]
         cached = fit_cache.locate([job, identity, digests], entry_points, self.store)
-        arguments = job, train, test, self.threads, self.label, cached.checkpoint
-        return cached.get(partial(run, *arguments))[0]
+        arguments = train, test, self.threads, self.label, cached.checkpoint
+        return cached.get(partial(run, job, *arguments))[0]
 
     def _series_fit(
         self, fit: BlockFit, train: list[Blocks], period_s: float
