@@ -148,14 +148,25 @@ def disaggregate(
     builder: Annotated[
         str | None, Option(help="For your own model, its builder's import path.")
     ] = None,
+    score: Annotated[
+        bool, Option("--score", help="Score the predictions against the recording's sub-meters.")
+    ] = False,
+    adapt_days: Annotated[
+        float | None, Option(help="First fine-tune on this many days of the sub-meters.")
+    ] = None,
+    summary: Annotated[
+        Path | None, Option(help="A CSV file for each appliance's energy, range and scores.")
+    ] = None,
 ) -> None:
-    """Print what a trained model finds in a recording, as CSV."""
-    from nilm_effects.commands.disaggregate import disaggregate
+    """Print what a trained model finds in a recording as CSV, and each appliance's energy."""
+    from nilm_effects.commands.disaggregate import Options, disaggregate
     from nilm_effects.datasets.load import one_house
-    from nilm_effects.preprocessing.series import write_csv
 
+    options = validated_options(
+        Options, builder=builder, score=score, adapt_days=adapt_days, summary=summary
+    )
     dataset = dataset_at(data)
-    write_csv(disaggregate(model, dataset, one_house(dataset, house), builder), sys.stdout.buffer)
+    disaggregate(model, dataset, one_house(dataset, house), options)
 
 
 @app.command()

@@ -3,41 +3,111 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
+from nilm_effects.commands import energy_summary, sub_meters
 from nilm_effects.config.datasets import Source
+from nilm_effects.config.fields import AdaptDays, Strict
 from nilm_effects.datasets import HouseFiles
 from nilm_effects.datasets.load import open_readings
 from nilm_effects.errors import UserError
+from nilm_effects.io import frames
 from nilm_effects.models import saved
 from nilm_effects.models.training import backend
-from nilm_effects.names import AGGREGATE
+from nilm_effects.names import AGGREGATE, find_meter, house_key
 from nilm_effects.preprocessing.quality import find_unit_error
 from nilm_effects.preprocessing.resample import resample_in_pieces
-from nilm_effects.preprocessing.series import Series, period_ns
+from nilm_effects.preprocessing.series import Series, period_ns, write_csv
 from nilm_effects.registry.models import MODELS, PLUGGED_IN
 
 
-def disaggregate(
-    path: Path, source: Source, house: HouseFiles, builder: str | None
-) -> Iterator[Series]:
-    """Yield the aggregate and the predictions of the model at `path`, one piece at a time."""
-    model, weights = saved.read(path, builder)
-    origin = model.origin
+class Options(Strict):
+    builder: str | None = None
+    adapt_days: AdaptDays = 0
+    score: bool = False
+    summary: Path | None = None
+
+
+def disaggregate(path: Path, source: Source, house: HouseFiles, options: Options) -> None:
+    """Print the aggregate and the predictions of the model at `path`, and then their summary."""
+    model, weights = saved.read(path, options.builder)
+    origin, totals = model.origin, energy_summary.EnergyTotals()
+    _require_new_file(options.summary, [path, *house.contents()])
     with open_readings(source, house, origin.cleaning) as readings:
         if error := find_unit_error(readings):
             raise error
-        series = resample_in_pieces(readings.only(AGGREGATE), origin.period_s, origin.cleaning)
-        first = next(series)  # so that bad data is refused before Keras is imported
-        if origin.simulated or first.metadata["simulated"]:
+        used = readings if options.score or options.adapt_days else readings.only(AGGREGATE)
+        read = partial(resample_in_pieces, used, origin.period_s, origin.cleaning)
+        series = read()
+        first = next(series)  # bad data is refused before Keras is imported
+        start_ns = int(first.time_ns[0])
+        if options.adapt_days:
+            labelled = sub_meters.take_first_days(model, read(), options.adapt_days)
+            adapted_on = sub_meters.require_adaptable(model, labelled, "--adapt-days")
+            start_ns = int(labelled.time_ns[-1]) + 1
+        if options.score:
+            truth = sub_meters.join_rows(list(read()), start_ns)
+            scored = sub_meters.find_sub_meters(model, truth, "--score")
+        if is_simulated := origin.simulated or first.metadata["simulated"]:
             what = "The model was trained on" if origin.simulated else "These are"
             print(f"{what} simulated readings.", file=sys.stderr)
+
         predict = load_predictor(path, model, weights)
-        yield from predict_in_pieces(chain([first], series), predict, origin.appliances)
+        if options.adapt_days:
+            model, predict = sub_meters.adapt(model, predict, labelled, adapted_on)
+        pieces: Iterable[Series] = totals.count(
+            predict_in_pieces(chain([first], series), predict, origin.appliances)
+        )
+        if options.score:
+            pieces = list(pieces)
+        write_csv(pieces, sys.stdout.buffer)
+
+    summary = energy_summary.summarise(model, totals)
+    if options.score:
+        predicted = sub_meters.join_rows(list(pieces))
+        summary = energy_summary.add_scores(summary, predicted, truth, scored)
+    notes = _advise(origin, summary, house.name, list(readings.logging), options)
+    sys.stdout.flush()
+    print(*energy_summary.describe(summary), *notes, sep="\n", file=sys.stderr)
+    if options.summary:
+        frames.write_csv(
+            summary.assign(simulated=True) if is_simulated else summary, options.summary
+        )
+
+
+def _require_new_file(summary: Path | None, inputs: list[Path]) -> None:
+    if summary and summary.exists() and (summary.is_dir() or any(map(summary.samefile, inputs))):
+        raise UserError(f"{summary}: this is a folder or an input. Choose another --summary file.")
+
+
+def _advise(
+    origin: saved.TrainingOrigin,
+    summary: pd.DataFrame,
+    house: str,
+    meters: list[str],
+    options: Options,
+) -> Iterator[str]:
+    """Yield what the user should know about the accuracy of the summary."""
+    if options.score:
+        if house_key(house) in map(house_key, origin.houses):
+            yield (
+                f"The model was trained on a house named {house}. If this is that house, the "
+                "scores include its training rows, and are too good."
+            )
+    elif any(find_meter(appliance, meters) for appliance in origin.appliances):
+        yield "This recording has sub-meters. Add --score to compare the predictions with them."
+    elif summary.range_coverage.isna().all():
+        yield (
+            "There is no range, because that needs the model's errors in "
+            f"{energy_summary.FEWEST_HOUSES} or more held-out houses. A study with "
+            "`split: unseen_house` saves them with the model that it trains on all houses."
+        )
 
 
 def load_predictor(

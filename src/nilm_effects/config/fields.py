@@ -144,6 +144,7 @@ NonEmptyList = Annotated[
 Integer = Annotated[int, BeforeValidator(_not_boolean)]
 Positive = Annotated[float, BeforeValidator(_not_boolean), Field(gt=0)]
 NotNegative = Annotated[float, BeforeValidator(_not_boolean), Field(ge=0)]
+AdaptDays = Annotated[NotNegative, Field(le=36_600)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Period = Annotated[Positive, Field(ge=0.001, le=31 * 86400), AfterValidator(nine_digits)]
 Seed = Annotated[Integer, Field(ge=0, lt=2**31)]

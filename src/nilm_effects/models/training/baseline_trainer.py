@@ -91,6 +91,7 @@ def _find_states(power_w: np.ndarray, count: int) -> np.ndarray:
     sample_w = np.sort(power_w)[:: 1 + len(power_w) // MAX_CLUSTERED_ROWS].astype("float64")
     if count == 1:  # SciPy would take a single starting point for the number of clusters
         return np.array([sample_w.mean()])
-    start_w = np.linspace(*np.quantile(sample_w, [0.01, 0.99]), count)
+    low_w, high_w = np.quantile(sample_w, [0.01, 0.99])
+    start_w = np.linspace(low_w, high_w, count)
     centres_w, _ = kmeans(sample_w[:, None], start_w[:, None])
     return np.asarray(centres_w[:, 0])
