@@ -92,6 +92,9 @@ class Project:
         always = ("all", "total", "provenance", "check", "collect_predictions")
         return {rule: int(count) for rule, count in counts if rule not in always}
 
+    def training_jobs(self):
+        return {"train": len(list(self.folder.glob("results/mine/jobs/train/*/*.json")))}
+
     def fits(self):
         return {
             p.name: p.stat().st_mtime_ns for p in self.folder.glob("results/_cache/fits/*.parquet")

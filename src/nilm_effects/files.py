@@ -1,6 +1,7 @@
 """Locates the files that ship with the package, and writes files safely."""
 
 import errno
+import fcntl
 import os
 import shutil
 from collections.abc import Iterator
@@ -78,3 +79,34 @@ def link(source: Path, target: Path) -> None:
         target.hardlink_to(source)
     except OSError:
         shutil.copyfile(source, target)
+
+
+def open_lock(path: Path) -> int:
+    """Return the descriptor of a lock file, which is created if it is missing."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+
+
+def take_lock(descriptor: int, how: int) -> bool:
+    """Call `flock`, and return False if another process holds the lock."""
+    try:
+        fcntl.flock(descriptor, how)
+    except BlockingIOError:
+        return False
+    except OSError as error:  # some clusters' disks have no locks
+        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+            raise
+    return True
+
+
+@contextmanager
+def one_at_a_time(path: Path) -> Iterator[None]:
+    """Wait while another process is in this block for `path`, which is a file that they write."""
+    lock = path.with_suffix(".lock")
+    descriptor = open_lock(lock)
+    try:
+        take_lock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        lock.unlink(missing_ok=True)
+        os.close(descriptor)

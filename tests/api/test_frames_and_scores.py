@@ -106,7 +106,7 @@ MISTAKES = {
     "no argument `houses`": lambda house: api.fit(house, "kettle", houses=[2]),
     "two houses are named": lambda house: api.fit([house, house], "kettle"),
     "two models are named": lambda house: api.fit(house, "kettle", [lambda w: 1, lambda w: 2]),
-    "two or more houses": lambda house: api.fit(house, "kettle", split="unseen_house"),
+    "two houses or more": lambda house: api.fit(house, "kettle", split="unseen_house"),
     "takes 0 positional arguments": lambda house: api.fit(house, "kettle", lambda: None),
     "too short to score": lambda house: api.fit(house, "kettle"),
     "no such file": lambda house: api.load_model("absent.npz"),

@@ -62,7 +62,7 @@ def test_plugged_in_models_score_each_house_from_the_others(project):
     )
 
     (project.folder / "my_models.py").write_text(OWN_MODELS + "EDITED = True\n")
-    assert project.would_run(houses=[1, 2], **study)["train"] == 2
+    assert project.would_run(houses=[1, 2], **study)["train"] == project.training_jobs()["train"]
     absent = PLUGINS | {"mean": {"nilmtk": "absent.Mean"}}
     assert "no module 'absent'" in project.run(succeeds=False, **study | {"plugins": absent})
 

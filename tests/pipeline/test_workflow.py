@@ -126,7 +126,9 @@ SCORING = ANALYSIS | {"score": 1, "explain_errors": 1}
 
 def test_a_changed_setting_reruns_just_what_depends_on_it(project):
     more = [{"appliance": "washing_machine", "periods": [300, 600]}]
-    assert project.would_run(cases=more) == SCORING | {"resample": 3, "train": 3}
+    jobs = project.would_run(cases=more)
+    assert jobs.pop("train") > 0
+    assert jobs == SCORING | {"resample": 3}
     assert project.would_run(terms=["bedrooms"]) == {
         "load_characteristics": 1,
         "regress": 1,
@@ -137,13 +139,12 @@ def test_a_changed_setting_reruns_just_what_depends_on_it(project):
         "regress": 1,
         "report": 1,
     }
-    assert project.would_run(houses=[1, 2]) == SCORING
-    assert project.would_run(train_share=0.5) == SCORING | {"train": 3}
-    assert project.would_run(cleaning={"max_fill_s": 600}) == SCORING | {
-        "resample": 3,
-        "inspect": 3,
-        "train": 3,
-    }
+    assert project.would_run(houses=[1, 2]).keys() <= {*SCORING, "train"}
+    assert project.would_run(train_share=0.66) == SCORING | project.training_jobs()
+    assert (
+        project.would_run(cleaning={"max_fill_s": 600})
+        == SCORING | {"resample": 3, "inspect": 3} | project.training_jobs()
+    )
     assert "train" not in project.would_run(run=["published", "mine"])
 
 
@@ -163,7 +164,7 @@ def test_changed_code_reruns_just_what_depends_on_it(project):
         "report": 1,
     }
     assert after("studies/households/score.py", "assert True\n") == SCORING
-    assert after("models/training/batches.py", "assert True\n") == SCORING | {"train": 3}
+    assert after("models/training/batches.py", "assert True\n") == SCORING | project.training_jobs()
 
 
 def test_new_cases_and_seeds_train_only_what_is_new(project):
@@ -198,8 +199,11 @@ def test_test_rows_never_steer_training_and_a_changed_file_reruns_its_house(proj
     readings.loc[readings.time > "2014-06-08", ["aggregate", "washing_machine"]] += 500
     readings.to_csv(path, index=False)
     os.utime(path, (0, 0))
-    assert project.would_run() == SCORING | {"load": 1, "inspect": 1, "resample": 1, "train": 1}
+    jobs, fits = project.would_run(), project.fits()
+    assert jobs.pop("train") > 0
+    assert jobs == SCORING | {"load": 1, "inspect": 1, "resample": 1}
     project.run()
+    assert project.fits() == fits
     assert records() == before
     assert (project.table("scores").mae != scores.mae).tolist() == (scores.house == 2).tolist()
 
@@ -260,7 +264,7 @@ def test_bad_config_or_data_stops_the_run_before_any_training(project):
     # What was asked for in the failed run is not forgotten once the data is mended.
     path = project.folder / DATA / "3.csv"
     path.write_text(path.read_text().replace("lots", "500"))
-    assert project.would_run(seeds=[5])["train"] == 3
+    assert project.would_run(seeds=[5])["train"] == project.training_jobs()["train"]
 
 
 SWEEPS = {

@@ -8,7 +8,7 @@ from nilm_effects.datasets import MeterInfo
 from nilm_effects.datasets.meters.logging_modes import Logging
 from nilm_effects.preprocessing.rows import concatenate_rows
 from nilm_effects.preprocessing.series import Series
-from nilm_effects.preprocessing.split import LeftOut, read_split, split
+from nilm_effects.preprocessing.split import LeftOut, pool_houses, split, take_test_rows
 from nilm_effects.preprocessing.windows import PaddedRows, cut
 
 DAY_S = 86_400
@@ -59,12 +59,13 @@ def test_a_house_needs_the_least_hours_of_known_test_rows():
 
 
 @pytest.mark.parametrize(("others", "train", "validation"), [(2, 34, 6), (5, 80, 20)])
-def test_an_unseen_house_is_in_no_training_or_validation(tmp_path, others, train, validation):
-    paths = [tmp_path / str(house) for house in range(others + 2)]
-    for house, path in enumerate(paths):  # the last never uses it
-        daily([(50 + house) * (house <= others)] * 20, str(house)).write(path)
-    parts = read_split(paths[0], paths[1:], "kettle", Split(split="unseen_house"), 15)
-    assert parts.test.appliance_w.tolist() == [50] * 20
+def test_an_unseen_house_is_in_no_training_or_validation(others, train, validation):
+    own, *rest = (  # the last never uses it
+        daily([(50 + house) * (house <= others)] * 20, str(house)) for house in range(others + 2)
+    )
+    plan = Split(split="unseen_house")
+    parts = pool_houses([(series, "kettle", 15) for series in rest], plan)
+    assert take_test_rows(own, "kettle", plan, 15).appliance_w.tolist() == [50] * 20
     assert (len(parts.train.bins), len(parts.validation.bins)) == (train, validation)
     seen = {*parts.train.appliance_w, *parts.validation.appliance_w}
     assert seen == {50 + int(house) for house in parts.houses} == set(range(51, 51 + others))

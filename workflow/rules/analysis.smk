@@ -23,7 +23,7 @@ rule load_characteristics:
 rule explain_errors:
     input:
         predictions=rules.collect_predictions.output.predictions,
-        series=each_job(rules.resample.output.series),
+        series=lambda w: job_settings.scored_series(w.study),
     output:
         errors="results/{study}/errors.csv",
         timing="results/{study}/jobs/explain_errors.json",

@@ -75,7 +75,6 @@ wildcard_constraints:
     dataset="[^/]+",
     house="[^/]+",
     appliance="[^/]+",
-    what="[^/]+",
     period="[^/]+",
     key="[0-9a-f]+",
     model="[^/]+",

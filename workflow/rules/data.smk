@@ -68,8 +68,9 @@ rule inspect:
 
 rule check:
     input:
-        series=each_job(rules.resample.output.series),
+        lambda w: job_settings.of_series(rules.resample.output.series, w.study),
     output:
+        sources="results/{study}/jobs/sources.json",
         timing="results/{study}/jobs/check.json",
     log:
         "results/_logs/check/{study}.log",
@@ -82,4 +83,4 @@ rule check:
         "Checking the data of {wildcards.study}"
     shell:
         "{STAGE} check <<< {params.settings:q} --log {log} --timing {output.timing}"
-        " --series {input.series}"
+        " --sources {output.sources}"

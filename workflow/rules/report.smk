@@ -8,7 +8,7 @@ def times_of(study):
     return [
         *job_settings.of_dataset(rules.load.output.timing, study),
         *job_settings.of_dataset(rules.inspect.output.timing, study),
-        *job_settings.paths(rules.resample.output.timing, study),
+        *job_settings.of_series(rules.resample.output.timing, study),
         *job_settings.paths(rules.train.output.timing, study),
         *job_settings.of_houses(rules.blocks.output.timing, study),
         *job_settings.of_sweeps(rules.sweep.output.timing, study),
@@ -22,7 +22,7 @@ def sources_of(study):
     if study in job_settings.swept:
         files = [rules.check_blocks.output.blocks, rules.summarise.output.fits]
     if study in job_settings.trained:
-        files = [rules.collect_predictions.output.predictions]
+        files = [rules.check.output.sources, rules.collect_predictions.output.predictions]
     return expand(files, study=study)
 
 

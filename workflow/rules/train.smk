@@ -7,17 +7,17 @@ rule train:
         series=lambda w: job_settings.training(w).series,
         check=ancient(str(rules.check.output.timing)),  # a copy, as `ancient` marks its argument
     output:
-        folder=directory("results/{study}/jobs/{house}/{what}/{period}/{key}"),
-        timing="results/{study}/jobs/{house}/{what}/{period}/{key}.json",
+        folder=directory("results/{study}/jobs/train/{model}/{key}"),
+        timing="results/{study}/jobs/train/{model}/{key}.json",
     log:
-        "results/_logs/train/{study}/{house}/{what}/{period}/{key}.log",
+        "results/_logs/train/{study}/{model}/{key}.log",
     threads: 1  # two such jobs get more out of two cores than one job with two threads
     resources:
         **job_resources.of(job_resources.train),
     params:
         settings=job_settings.train,
     message:
-        "Training {wildcards.study}: house {wildcards.house}, {wildcards.what} at {wildcards.period} s"
+        "Training {wildcards.study}: {wildcards.model}, job {wildcards.key}"
     shell:
         "{STAGE} train <<< {params.settings:q} --log {log} --timing {output.timing}"
         " --threads {threads} --store results/_cache/fits --folder {output.folder}"
@@ -47,7 +47,7 @@ rule collect_predictions:
 rule score:
     input:
         predictions=rules.collect_predictions.output.predictions,
-        series=each_job(rules.resample.output.series),
+        series=lambda w: job_settings.scored_series(w.study),
     output:
         scores="results/{study}/scores.csv",
         left_out="results/{study}/left_out.csv",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -9,7 +10,6 @@ from typing import Any
 import pandas as pd
 
 from nilm_effects import names
-from nilm_effects.activations import require_known_appliances
 from nilm_effects.api.arguments import (
     as_list,
     is_several,
@@ -22,15 +22,21 @@ from nilm_effects.api.trained import Model, load_model
 from nilm_effects.config.fields import validated
 from nilm_effects.config.households import Households, Split
 from nilm_effects.config.plugins import Plugin
+from nilm_effects.datasets import HouseFiles, find_house
 from nilm_effects.errors import UserError, suggest
 from nilm_effects.models.plugins.functions import Builder, name_builder
 from nilm_effects.models.training import backend
-from nilm_effects.preprocessing.predictions import read_predictions
+from nilm_effects.preprocessing.predictions import list_predictions, read_predictions
 from nilm_effects.registry.models import MODELS
-from nilm_effects.studies.households import score, train
+from nilm_effects.studies.households import collect_predictions, planning, score, train
+from nilm_effects.studies.households.tasks import CaseHouses, SeriesKey, list_tasks
+from nilm_effects.studies.houses import find_metering
 
 ModelChoice = str | Builder
-STUDY_KEYS = [*Split.model_fields, "training", "thresholds_w", "min_on_s", "min_off_s"]
+STUDY_KEYS = [
+    *Split.model_fields,
+    *"training thresholds_w min_on_s min_off_s folds test_houses adapt_days".split(),
+]
 UNNAMED_MODEL = "custom"  # the name of a builder that has none that can be used, such as a lambda
 
 
@@ -76,10 +82,11 @@ def fit(
     model, seed = keys.pop("models", model), keys.pop("seeds", seed)
     houses, builders = _check_houses(house), _name_models(model)
     study = _make_study(houses, as_list(appliance), list(builders), as_list(seed), keys)
-    targets = _list_targets(houses, study)
+    cases = _list_cases(houses, study)
+    planning.check_adaptation(study, dict.fromkeys(builders))
     plugins = _make_plugins(builders, params, study.training.window)
     with TemporaryDirectory() as folder:
-        paths = _train(targets, study, plugins, Path(folder))
+        paths = _train(houses, cases, study, plugins, Path(folder))
         durations_s = study.model_dump(include={"min_on_s", "min_off_s"})
         rows, left_out = score.score_files(paths, durations_s, Path(folder).glob("*.parquet"))
         fits = [_read_fit(path, row, builders) for path in paths for row in rows[path]]
@@ -167,24 +174,23 @@ def _make_study(
     return validated(Households, values | keys, "fit")
 
 
-def _list_targets(houses: list[House], study: Households) -> dict[tuple[str, float], list[House]]:
-    """Return the houses to score, by appliance and period."""
-    metered = sorted({appliance for house in houses for appliance in house.appliances})
-    for key in ("thresholds_w", "min_on_s", "min_off_s"):
-        require_known_appliances(key, getattr(study, key), metered)
-    targets = {}
+def _list_cases(houses: list[House], study: Households) -> list[CaseHouses]:
+    """Return the houses of each appliance and period. Every house that was given takes part."""
+    metered = {house.name: house.appliances for house in houses}
+    planning.check_appliance_keys(study, chain(*metered.values()))
+    cases = {}
     for case in study.cases:
-        if not names.find_meter(case.appliance, metered):
-            choices = suggest(case.appliance, metered)
-            raise UserError(f"fit: no house meters '{case.appliance}'. {choices}")
+        find_metering(case.appliance, metered, "fit")
         for period_s in case.periods:
-            group = [house for house in houses if house.period_s == period_s]
-            if study.split == "unseen_house" and len(group) < 2:
-                raise UserError(
-                    f"fit: split='unseen_house' needs two or more houses at {period_s:g} s."
-                )
-            targets[case.appliance, period_s] = group
-    return targets
+            group = [HouseFiles(house.name, []) for house in houses if house.period_s == period_s]
+            tested = {find_house(name, group, "fit").name for name in study.test_houses or ()}
+            cases[case.appliance, period_s] = CaseHouses(
+                case.appliance,
+                period_s,
+                [house.name for house in group],
+                sorted(tested, key=names.natural),
+            )
+    return list(cases.values())
 
 
 def _make_plugins(
@@ -206,40 +212,41 @@ def _make_plugins(
 
 
 def _train(
-    targets: dict[tuple[str, float], list[House]],
+    houses: list[House],
+    cases: list[CaseHouses],
     study: Households,
     plugins: dict[str, Plugin | None],
     folder: Path,
 ) -> list[Path]:
-    """Run the training stage in `folder`, and return the predictions' file for each target."""
-    houses = dict.fromkeys(house for group in targets.values() for house in group)
-    series = {house: folder / f"{number}.parquet" for number, house in enumerate(houses)}
-    for house, path in series.items():
-        house.series.write(path)
-    paths: list[Path] = []
-    for (appliance, _), group in targets.items():
-        for house in group:
-            job = folder / f"job_{len(paths)}"
-            train.run(
-                appliances=[appliance],
-                thresholds_w=study.thresholds_w,
-                plan=study,
-                models=plugins,
-                seeds=sorted(study.seeds),
-                training=study.training,
-                series=series[house],
-                others=[series[other] for other in group if other is not house],
-                threads=backend.default_threads(),
-                store=folder / "fits",
-                folder=job,
-            )
-            paths += job.glob("*.parquet")
-    return paths
+    """Run a study's training stages in `folder`, and return each target's predictions."""
+    series = []
+    for number, house in enumerate(houses):
+        house.series.write(path := folder / f"{number}.parquet")
+        series.append((SeriesKey(study.dataset, house.name, house.period_s), path))
+    jobs = [folder / "jobs" / model / "0" for model in plugins]
+    for (model, plugin), job in zip(plugins.items(), jobs, strict=True):
+        train.run(
+            model=model,
+            plugin=plugin,
+            tasks=list_tasks(study, model, cases),
+            series=series,
+            thresholds_w=study.thresholds_w,
+            plan=study,
+            training=study.training,
+            threads=backend.default_threads(),
+            store=folder / "fits",
+            folder=job,
+        )
+    targets = [target for case in cases for target in case.targets]
+    predictions = folder / "predictions"
+    collect_predictions.run([*targets], list(plugins), jobs, predictions, folder / "models")
+    return list_predictions(predictions)
 
 
 def _read_fit(path: Path, scores: dict[str, Any], builders: dict[str, Builder | None]) -> Fitted:
     """Return the fit that one row of scores describes. `path` is its predictions' file."""
     name, seed = scores["model"], scores["seed"]
-    model = load_model(path.with_suffix("") / f"{name}_{seed}.npz", builders[name])
+    saved = path.parents[2] / "models" / path.parent.name / f"{path.stem}_{name}_{seed}.npz"
+    model = load_model(saved, builders[name])
     predictions = to_frame(read_predictions(path)).rename(columns={f"{name}.{seed}": "predicted"})
     return Fitted(model, scores, predictions[["aggregate", "truth", "predicted"]])

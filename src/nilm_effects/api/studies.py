@@ -102,7 +102,7 @@ def run_study(
     """
     from snakemake.utils import update_config
 
-    from nilm_effects.pipeline.job_settings import INSPECTION, JobSettings
+    from nilm_effects.pipeline.job_settings import list_inspections
     from nilm_effects.studies.interface import FinishedStudy
     from nilm_effects.studies.plan import make_plan
     from nilm_effects.studies.report import read_results
@@ -120,7 +120,7 @@ def run_study(
     _run_workflow(own, cores)
 
     folder = RESULTS.absolute() / name
-    inspections = list(map(Path, JobSettings(plan).of_dataset(INSPECTION, name)))
+    inspections = list(map(Path, list_inspections(plan, name)))
     tables = {path.stem: read_csv(path) for path in sorted(folder.glob("*.csv"))}
     return Results(tables, read_results(FinishedStudy(name, plan.config, folder), inspections))
 

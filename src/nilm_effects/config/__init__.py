@@ -17,6 +17,7 @@ from nilm_effects.config.fields import (
     with_kind,
 )
 from nilm_effects.config.households import (
+    DisaggregationStudy,
     Households,
     Published,
 )
@@ -44,13 +45,14 @@ class Config(Strict):
             if name not in self.studies:
                 raise ValueError(f"run: there is no study '{name}'. {suggest(name, self.studies)}")
         for name, study in self.studies.items():
-            if isinstance(study, TrainedStudy) and study.dataset not in self.datasets:
-                raise ValueError(
-                    f"studies.{name}.dataset: there is no data set '{study.dataset}'. "
-                    + suggest(study.dataset, self.datasets)
-                )
+            for key, dataset in study.datasets.items() if isinstance(study, TrainedStudy) else ():
+                if dataset not in self.datasets:
+                    raise ValueError(
+                        f"studies.{name}.{key}: there is no data set '{dataset}'. "
+                        + suggest(dataset, self.datasets)
+                    )
             known = [*MODELS, *self.models]
-            for model in study.models if isinstance(study, Households) else ():
+            for model in study.models if isinstance(study, DisaggregationStudy) else ():
                 if model not in known:
                     raise ValueError(
                         f"studies.{name}.models: there is no model '{model}'. "
@@ -76,6 +78,9 @@ class Config(Strict):
                         f"studies.{name}.{key}: '{model}' is one of ours in a requirements study. "
                         "Give yours another name."
                     )
+
+    def disaggregation(self, name: str) -> DisaggregationStudy:
+        return cast(DisaggregationStudy, self.studies[name])
 
     def households(self, name: str) -> Households:
         return cast(Households, self.studies[name])

@@ -198,11 +198,11 @@ def validated(model: type[M], values: Mapping[str, Any], origin: str) -> M:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        lines = (f"{origin}: {_describe_error(problem)}" for problem in error.errors())
+        lines = (f"{origin}: {describe_error(problem)}" for problem in error.errors())
         raise UserError("\n".join(lines)) from None
 
 
-def _describe_error(error: Mapping[str, Any]) -> str:
+def describe_error(error: Mapping[str, Any]) -> str:
     """Return one of Pydantic's errors as the path of the key and a plain sentence."""
     path = [str(part) for part in error["loc"] if part != "[key]"]
     if path[:1] == ["studies"]:
@@ -213,7 +213,7 @@ def _describe_error(error: Mapping[str, Any]) -> str:
         case "missing":
             cause = "this key is needed. Add it."
         case "union_tag_not_found" | "union_tag_invalid":
-            cause = "set `kind` to households, requirements or published."
+            cause = "set `kind` to households, experiment, requirements or published."
         case "string_pattern_mismatch":
             cause = "a name starts with a letter and has only letters, digits, _ and -."
         case _:

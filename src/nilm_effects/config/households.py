@@ -14,6 +14,7 @@ from nilm_effects.config.fields import (
     AllOrNames,
     Appliance,
     Fraction,
+    Integer,
     Listed,
     ModelName,
     NonEmptyList,
@@ -29,6 +30,8 @@ from nilm_effects.config.fields import (
 from nilm_effects.config.studies import DateRange, TrainedStudy
 from nilm_effects.errors import suggest
 from nilm_effects.registry.models import NETWORKS
+
+Response = Annotated[str, AfterValidator(lambda s: names.snake(s.replace("/", " over ")))]
 
 
 class Split(DateRange):
@@ -55,9 +58,7 @@ class Training(Strict):
 class AnalysisConfig(Strict):
     """What is analysed, and the thresholds of the household paper's method."""
 
-    response: Annotated[str, AfterValidator(lambda s: names.snake(s.replace("/", " over ")))] = (
-        "mae"
-    )
+    response: Response = "mae"
     # These models are analysed beside the selected one, and do not compete in the selection.
     beside: Listed[Annotated[str, AfterValidator(names.fold)]] = ["fcn"]
     squared: Annotated[list[str], BeforeValidator(all_or_listed)] = []
@@ -72,6 +73,7 @@ class Case(Strict):
     appliance: Appliance
     periods: NonEmptyList[Period]
     houses: AllOrNames = None
+    test_houses: NonEmptyList[str] | None = None
 
 
 class Published(Strict):
@@ -80,14 +82,16 @@ class Published(Strict):
     analysis: AnalysisConfig = AnalysisConfig()
 
 
-class Households(TrainedStudy, Split):
-    kind: Literal["households"]
-    terms: AllOrNames = None
+class DisaggregationStudy(TrainedStudy, Split):
+    """The keys that households studies and experiments have in common."""
+
     cases: list[Case] = Field(min_length=1)
     models: NonEmptyList[ModelName] = ["dae", "s2p", "s2s", "fcn"]
     training: Training = Training()
-    analysis: AnalysisConfig = AnalysisConfig()
-    compare_with_paper: bool = False
+    folds: Annotated[Integer, Field(ge=2)] | None = None
+    test_dataset: str | None = None
+    test_houses: NonEmptyList[str] | None = None
+    adapt_days: Annotated[NotNegative, Field(le=36_600)] = 0
     min_on_s: dict[Appliance, NotNegative] = {}
     min_off_s: dict[Appliance, NotNegative] = {}
 
@@ -97,6 +101,49 @@ class Households(TrainedStudy, Split):
         return self
 
     @model_validator(mode="after")
+    def _test_houses_are_clear(self) -> Self:
+        given = {
+            "folds": self.folds,
+            "test_dataset": self.test_dataset,
+            "test_houses": any(map(self.test_houses_of, self.cases)),
+        }
+        if len(chosen := [key for key, value in given.items() if value]) > 1:
+            raise ValueError(f"`{chosen[0]}` and `{chosen[1]}` are alternatives. Remove one.")
+        if self.adapt_days:
+            chosen.append("adapt_days")
+        if chosen and self.split == "time":
+            raise ValueError(f"`{chosen[0]}` is for unseen houses. Add `split: unseen_house`.")
+        return self
+
+    @property
+    def datasets(self) -> dict[str, str]:
+        tested = {"test_dataset": self.test_dataset} if self.test_dataset else {}
+        return super().datasets | tested
+
+    @property
+    def scored_dataset(self) -> str:
+        return self.test_dataset or self.dataset
+
+    @property
+    def adapts(self) -> bool:
+        """Whether any model is fine-tuned on a test house."""
+        return bool(self.adapt_days)
+
+    def houses_of(self, case: Case) -> list[str] | None:
+        return case.houses if "houses" in case.model_fields_set else self.houses
+
+    def test_houses_of(self, case: Case) -> list[str] | None:
+        return case.test_houses or self.test_houses
+
+
+class Households(DisaggregationStudy):
+    kind: Literal["households"]
+    terms: AllOrNames = None
+    analysis: AnalysisConfig = AnalysisConfig()
+    compare_with_paper: bool = False
+    train_on_all: bool = True
+
+    @model_validator(mode="after")
     def _beside_are_trained(self) -> Self:
         for model in set(self.analysis.beside) - {*AnalysisConfig().beside, *self.models}:
             choices = suggest(model, self.models)
@@ -104,6 +151,3 @@ class Households(TrainedStudy, Split):
                 f"`analysis.beside` names '{model}', which is not in `models`. {choices}"
             )
         return self
-
-    def houses_of(self, case: Case) -> list[str] | None:
-        return case.houses if "houses" in case.model_fields_set else self.houses

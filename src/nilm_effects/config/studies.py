@@ -35,3 +35,8 @@ class TrainedStudy(Strict):
     houses: AllOrNames = None
     seeds: NonEmptyList[Seed] = [0]
     thresholds_w: dict[Appliance, Positive] = {}
+
+    @property
+    def datasets(self) -> dict[str, str]:
+        """The data sets that the study reads, by the key that names each."""
+        return {"dataset": self.dataset}

@@ -20,14 +20,17 @@ from nilm_effects.activations import settings_for
 from nilm_effects.config.datasets import Source
 from nilm_effects.config.households import Households, Split
 from nilm_effects.config.requirements import BlockConfig
+from nilm_effects.config.studies import TrainedStudy
 from nilm_effects.datasets import characteristics, is_simulated, module_of
 from nilm_effects.files import PUBLISHED
 from nilm_effects.models.plugins import external
-from nilm_effects.models.training.recipes import Fit
+from nilm_effects.models.training.recipes import Fit, training_for
 from nilm_effects.names import house_key, natural, slug
 from nilm_effects.pipeline.stages import STAGES
 from nilm_effects.registry.models import LEARNT_TOGETHER, block_model_of, without_profile
 from nilm_effects.studies.code_hashes import hash_stage
+from nilm_effects.studies.households.fitting import ADAPTATION
+from nilm_effects.studies.households.tasks import SeriesKey, list_series
 from nilm_effects.studies.jobs import Job, Plan
 from nilm_effects.studies.requirements.sweep import describe_code
 from nilm_effects.studies.requirements.training_runs import rates_of
@@ -48,7 +51,7 @@ class JobSettings:
         self.plan = plan
         self.studies = [study for study in plan.config.run if study not in plan.waiting]
         self.regressed, self.swept = list(plan.targets), list(plan.sweeps)
-        self.trained = [study for study, targets in plan.targets.items() if targets]
+        self.trained = list(plan.jobs)
         self._houses = {
             (dataset, slug(name)): house
             for dataset, houses in plan.houses.items()
@@ -58,57 +61,54 @@ class JobSettings:
         self._stamps, self._series_key = cache(self._stamps_of), cache(self._key_of_series)
         self._jobs: dict[str, dict[str, TrainingJob]] = {study: {} for study in self.studies}
         for study in self.trained:
-            for job in plan.jobs(study):
+            for job in plan.jobs[study]:
                 training = self._training(study, job)
                 self._jobs[study][training.wildcards.key] = training
 
     def _training(self, name: str, job: Job) -> TrainingJob:
         """Describe a training job. Its `key` is a hash of its settings and of its data's."""
-        study, houses = self.plan.config.households(name), [job.house]
-        if study.split == "unseen_house":
-            case = job.appliances[0], job.period_s
-            houses += [t[0] for t in self.plan.targets[name] if t[1:] == case and t[0] != job.house]
-        series, *others = (self._series(study.dataset, house, job.period_s) for house in houses)
-        models = {model: self.plan.config.models.get(model) for model in job.models}
-        fits = [Fit(model, 0, study.training, 1, plugin=plugin) for model, plugin in models.items()]
+        study, plugin = (
+            self.plan.config.disaggregation(name),
+            self.plan.config.models.get(job.model),
+        )
+        fit, keys = Fit(job.model, 0, study.training, 1, plugin=plugin), list_series(job.tasks)
+        appliances = sorted({appliance for task in job.tasks for appliance in task.appliances})
         settings = _settings(
             "train",
-            [module for fit in fits for module in fit.modules],
+            [*fit.modules, ADAPTATION] if study.adapts else fit.modules,
             stamp=[
-                [without_profile(fit.network) for fit in fits],
-                [external.source_hash(plugin) for plugin in models.values() if plugin],
-                [self._series_key(study.dataset, house, job.period_s) for house in houses],
+                without_profile(fit.network),
+                plugin and external.source_hash(plugin),
+                list(map(self._series_key, keys)),
                 LEARNT_TOGETHER,
             ],
-            appliances=job.appliances,
-            thresholds_w=settings_for(list(job.appliances), study.thresholds_w),
+            model=job.model,
+            plugin=plugin,
+            tasks=job.tasks,
+            series=[(key, _fill(SERIES, key)) for key in keys],
+            thresholds_w=settings_for(appliances, study.thresholds_w),
             plan=_only(Split, study),
-            models=models,
-            seeds=sorted(study.seeds),
-            training=study.training,
-            series=series,
-            others=others,
+            training=training_for(job.model, study.training),
         )
-        what = job.models[0] if fits[0].network.takes_sequences else slug(job.appliances[0])
-        w = self._of_series(study.dataset, job.house, job.period_s)
-        vars(w).update(study=name, what=what, key=_digest(settings))
-        return TrainingJob(job, w, settings, [series, *others])
+        w = SimpleNamespace(study=name, model=job.model, key=_digest(settings))
+        return TrainingJob(job, w, settings, [_fill(SERIES, key) for key in keys])
 
-    def _series(self, dataset: str, house: str, period_s: float) -> str:
-        return SERIES.format(dataset=dataset, house=slug(house), period=slug(period_s))
-
-    def _key_of_series(self, dataset: str, house: str, period_s: float) -> str:
-        w = self._of_series(dataset, house, period_s)
+    def _key_of_series(self, key: SeriesKey) -> str:
+        w = _as_wildcards(key)
         return _digest([self.load(w), self.resample(w)])
 
-    @staticmethod
-    def _of_series(dataset: str, house: str, period_s: float) -> SimpleNamespace:
-        return SimpleNamespace(dataset=dataset, house=slug(house), period=slug(period_s))
-
     def paths(self, pattern: str, study: str) -> list[str]:
-        """Return `pattern` filled in for each of a study's training jobs, without repeats."""
-        found = (str(pattern).format(**vars(t.wildcards)) for t in self._jobs[study].values())
-        return list(dict.fromkeys(found))
+        """Return `pattern` filled in for each of a study's training jobs."""
+        return [str(pattern).format(**vars(t.wildcards)) for t in self._jobs[study].values()]
+
+    def of_series(self, pattern: str, study: str) -> list[str]:
+        """Return `pattern` filled in for each series that a study's training jobs read."""
+        return list(dict.fromkeys(_fill(pattern, key) for key in self.plan.series(study)))
+
+    def scored_series(self, study: str) -> list[str]:
+        """Return a study's series that are of the data set whose houses are scored."""
+        dataset = self.plan.config.disaggregation(study).scored_dataset
+        return [_fill(SERIES, key) for key in self.plan.series(study) if key.dataset == dataset]
 
     def training(self, w: Any) -> TrainingJob:
         return self._jobs[w.study][w.key]
@@ -126,9 +126,7 @@ class JobSettings:
 
     def of_dataset(self, pattern: str, study: str) -> list[str]:
         """Return `pattern` filled in for each house that a study reads."""
-        if study in self.swept:
-            return self.of_houses(pattern, study)
-        return self.paths(pattern, study)
+        return self.of_houses(pattern, study) + self.of_series(pattern, study)
 
     def of_house(self, pattern: str, study: str, house: str) -> str:
         """Return `pattern` filled in for one house of a requirements study."""
@@ -170,11 +168,13 @@ class JobSettings:
         return _settings("inspect", cleaning=self.plan.config.datasets[w.dataset].cleaning)
 
     def check(self, w: Any) -> str:
-        study = self.plan.config.households(w.study)
+        study, jobs = self.plan.config.disaggregation(w.study), self.plan.jobs[w.study]
+        tasks = [task for job in jobs if job.model == jobs[0].model for task in job.tasks]
         return _settings(
             "check",
             study=w.study,
-            targets=self.plan.targets[w.study],
+            tasks=[task for task in tasks if task.seed == min(study.seeds)],
+            series=[(key, _fill(SERIES, key)) for key in self.plan.series(w.study)],
             thresholds_w=study.thresholds_w,
             plan=_only(Split, study),
         )
@@ -183,7 +183,7 @@ class JobSettings:
         return self.training(w).settings
 
     def collect_predictions(self, w: Any) -> str:
-        order = self.plan.config.households(w.study).models
+        order = self.plan.config.disaggregation(w.study).models
         return _settings("collect_predictions", targets=self.plan.targets[w.study], order=order)
 
     def score(self, w: Any) -> str:
@@ -204,7 +204,7 @@ class JobSettings:
             return _settings(
                 "load_characteristics", stamp=_stamp([path]), dataset=None, terms=study.terms
             )
-        dataset = self.plan.config.datasets[study.dataset]
+        dataset = self.plan.config.datasets[study.scored_dataset]
         stamp = _stamp(characteristics.files_of(dataset))
         code = [f"{module_of(dataset)}.read_characteristics"]
         return _settings(
@@ -268,7 +268,7 @@ class JobSettings:
 
     def report(self, w: Any) -> str:
         config = self._effective(self.studies)
-        inspections = {study: self.of_dataset(INSPECTION, study) for study in self.studies}
+        inspections = {study: list_inspections(self.plan, study) for study in self.studies}
         return _settings(
             "report",
             config=config,
@@ -282,11 +282,14 @@ class JobSettings:
         config = self.plan.config
         found = {name: config.studies[name].model_dump(mode="json") for name in studies}
         for name in found.keys() & self.trained:
-            study = self.plan.config.households(name)
+            study = self.plan.config.disaggregation(name)
             for case, values in zip(study.cases, found[name]["cases"], strict=True):
                 values["houses"] = study.houses_of(case)
         datasets = {
-            s["dataset"]: config.datasets[s["dataset"]] for s in found.values() if "dataset" in s
+            dataset: config.datasets[dataset]
+            for study in map(config.studies.get, studies)
+            if isinstance(study, TrainedStudy)
+            for dataset in study.datasets.values()
         }
         used = {model for study in found.values() for model in study.get("models", ())}
         models = {name: config.models[name] for name in used & config.models.keys()}
@@ -301,6 +304,20 @@ class JobSettings:
             "channels": channels,
             "simulation": source.simulation.model_dump(exclude={"houses"}),
         }
+
+
+def list_inspections(plan: Plan, study: str) -> list[str]:
+    """Return the files that describe the data quality of a study's houses."""
+    houses = plan.inspected(study)
+    return [INSPECTION.format(dataset=dataset, house=slug(house)) for dataset, house in houses]
+
+
+def _as_wildcards(key: SeriesKey) -> SimpleNamespace:
+    return SimpleNamespace(dataset=key.dataset, house=slug(key.house), period=slug(key.period_s))
+
+
+def _fill(pattern: str, key: SeriesKey) -> str:
+    return str(pattern).format(**vars(_as_wildcards(key)))
 
 
 def _settings(stage: str, modules: Iterable[str] = (), stamp: object = None, **values: Any) -> str:

@@ -1,6 +1,5 @@
 """Allows one run at a time in a folder. Unlike Snakemake's, these locks end with their process."""
 
-import errno
 import fcntl
 import os
 import sys
@@ -8,7 +7,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from nilm_effects.errors import UserError
-from nilm_effects.files import SCRATCH, remove, require_disk_space, write_text
+from nilm_effects.files import SCRATCH, open_lock, remove, require_disk_space, take_lock, write_text
 
 RESULTS = Path("results")
 RUN, JOBS = RESULTS / "_logs" / "run.lock", RESULTS / "_logs" / "jobs.lock"
@@ -17,15 +16,15 @@ RUN, JOBS = RESULTS / "_logs" / "run.lock", RESULTS / "_logs" / "jobs.lock"
 def claim_folder() -> None:
     """Lock the results folder while this process lives, and clear up after a killed run."""
     require_disk_space(RESULTS)
-    if not _locked(_opened(RUN), fcntl.LOCK_EX | fcntl.LOCK_NB):
+    if not take_lock(open_lock(RUN), fcntl.LOCK_EX | fcntl.LOCK_NB):
         raise UserError(
             f"{RESULTS.absolute()}: another run is working here. Let it finish or stop it, and "
             "then give this command again."
         )
-    jobs = _opened(JOBS)
-    if not _locked(jobs, fcntl.LOCK_EX | fcntl.LOCK_NB):
+    jobs = open_lock(JOBS)
+    if not take_lock(jobs, fcntl.LOCK_EX | fcntl.LOCK_NB):
         print("Waiting for jobs that a stopped run has left running.", file=sys.stderr)
-        _locked(jobs, fcntl.LOCK_EX)
+        take_lock(jobs, fcntl.LOCK_EX)
     os.close(jobs)
     for scratch in sorted(RESULTS.rglob(f"{SCRATCH}.*")):
         remove(scratch)
@@ -50,20 +49,4 @@ def _distrust_if_moved() -> None:
 
 def join_run() -> None:
     """Show that this job is at work, so that a new run waits for it if its own run is killed."""
-    _locked(_opened(JOBS), fcntl.LOCK_SH)
-
-
-def _opened(path: Path) -> int:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
-
-
-def _locked(descriptor: int, how: int) -> bool:
-    try:
-        fcntl.flock(descriptor, how)
-    except BlockingIOError:
-        return False
-    except OSError as error:  # some clusters' disks have no locks
-        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
-            raise
-    return True
+    take_lock(open_lock(JOBS), fcntl.LOCK_SH)

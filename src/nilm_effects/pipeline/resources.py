@@ -8,6 +8,8 @@ from nilm_effects.pipeline.job_settings import JobSettings
 from nilm_effects.preprocessing.blocks.sections import TRAINING_ROWS
 from nilm_effects.registry.models import block_model_of, network_of
 from nilm_effects.studies import cost
+from nilm_effects.studies.households.planning import is_nilmtk
+from nilm_effects.studies.households.tasks import list_recordings
 
 WORTH_A_GPU_S = 60
 START_S = 2
@@ -54,18 +56,19 @@ class JobResources:
         return Request(2000, self.job_settings.bytes_of(dataset, w.house) / 2e6)
 
     def train(self, w: Any) -> Request:
-        study, training = self.plan.config.households(w.study), self.job_settings.training(w)
-        job, dataset = training.job, self.plan.config.datasets[study.dataset]
-        rows = cost.rows_of(study, job.period_s, dataset) * len(training.series)
-        seconds = 2 * cost.of_job(study, job.models, job.period_s, dataset).seconds
-        passes = study.training.epochs or study.training.recipe == "paper"
-        extra_mb = max(network_of(model).profile.extra_mb for model in job.models)
-        memory_mb = 3000 + extra_mb + rows * 400 / 1e6
-        seconds *= len(training.series) if passes else 1
-        plugins = filter(None, map(self.plan.config.models.get, job.models))
-        if outside := sum(bool(plugin.nilmtk) for plugin in plugins):  # of unknown cost
-            memory_mb, seconds = memory_mb + 4000, seconds + 3600 * outside * len(study.seeds)
-        return Request(memory_mb, seconds, is_network=True)
+        study, job = self.plan.config.disaggregation(w.study), self.job_settings.training(w).job
+        datasets, network = self.plan.config.datasets, network_of(job.model)
+        rows = max(
+            sum(
+                cost.rows_of(study, found.series.period_s, datasets[found.series.dataset])
+                for found in set(list_recordings([task]))
+            )
+            for task in job.tasks
+        )
+        memory_mb, seconds = 3000 + network.profile.extra_mb + rows * 400 / 1e6, job.seconds
+        if is_nilmtk(self.plan, job.model):  # of unknown cost
+            memory_mb, seconds = memory_mb + 4000, seconds + 3600
+        return Request(memory_mb, seconds, is_network=not network.is_baseline)
 
     def sweep(self, w: Any) -> Request:
         study, sweeps = self.plan.config.requirements(w.study), self.plan.sweeps[w.study]

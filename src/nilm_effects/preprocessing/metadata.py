@@ -4,7 +4,7 @@ These keys are stored as JSON in the Parquet files of a study, so they must keep
 """
 
 from collections.abc import Iterable
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -24,6 +24,16 @@ class SeriesMetadata(CleanedMetadata):
     unusable: str | None  # why the series is empty
 
 
+class VariantMetadata(TypedDict):
+    """Describes how an experiment changed a house. The names are those of `scores.csv`."""
+
+    factor: str
+    level: str
+    partner: int  # which of the house's partners in a swap, counted from 1, or else 0
+    donor: str | None  # the house whose readings were added
+    period_s: float  # of the case, which differs from the series' own if that is the factor
+
+
 class PredictionMetadata(SeriesMetadata):
     """Describes the test rows of one house, appliance and period."""
 
@@ -35,6 +45,8 @@ class PredictionMetadata(SeriesMetadata):
     fits: list[dict[str, Any]]  # each has its model, seed and column, and a record of its training
     constant_w: float  # the constant baseline's prediction
     place: int  # in the order of the study's config
+    fold: NotRequired[int]  # unseen houses with the same fold share a trained model
+    variant: NotRequired[VariantMetadata]  # an unchanged house has none
 
 
 class ApplianceBlocks(TypedDict):

@@ -5,8 +5,11 @@ from pathlib import Path
 from typing import cast
 
 from nilm_effects.io import parquet
+from nilm_effects.names import slug
 from nilm_effects.preprocessing.metadata import PredictionMetadata
 from nilm_effects.preprocessing.series import Series, read_series
+
+ALL_HOUSES = "all_houses"  # the folder of the models that were trained on every house
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,11 @@ def read_predictions(path: Path) -> Predictions:
 
 def read_prediction_metadata(path: Path) -> PredictionMetadata:
     return cast(PredictionMetadata, parquet.read_metadata(path))
+
+
+def name_predictions(house: str, appliance: str, period_s: float) -> str:
+    """Return the start of the path of a house's predictions and models in one case."""
+    return f"{slug(house)}/{slug(appliance)}_{slug(period_s)}s"
 
 
 def list_predictions(folder: Path) -> list[Path]:

@@ -27,6 +27,10 @@ class Series:
     power_w: dict[str, np.ndarray]
     metadata: SeriesMetadata
 
+    def __getitem__(self, rows: slice) -> "Series":
+        power_w = {name: values[rows] for name, values in self.power_w.items()}
+        return Series(self.time_ns[rows], power_w, self.metadata)
+
     def write(self, path: Path) -> None:
         write_pieces([self], path)
 

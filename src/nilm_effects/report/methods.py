@@ -14,6 +14,7 @@ from nilm_effects.analysis.scores import CASE
 from nilm_effects.config.datasets import Cleaning, Dataset
 from nilm_effects.config.requirements import Requirements
 from nilm_effects.config.studies import DateRange
+from nilm_effects.datasets import is_simulated
 from nilm_effects.models.training.recipes import training_for
 from nilm_effects.names import counted
 from nilm_effects.registry.formats import FORMATS
@@ -174,26 +175,44 @@ def _training(run: TrainingResults) -> str:
         plugin = run.plugins.get(model)
         name = f"the plugged-in model {model} ({plugin.path})" if plugin else model_in_full(model)
         by_training[_describe_training(model, run)].append(name)
-    if study.split == "time":
-        split = (
-            f"Each model was trained on the first {study.train_share:.0%} of a house's time span "
-            "and tested on the rest, so the test house was seen in training."
-        )
-    else:
-        split = (
-            "Each house was tested over its whole time span, with models that were trained only on "
-            "the other houses."
-        )
     thresholds_w = zip(scores.appliance, scores.threshold_w, strict=True)
     return " ".join(
         [
             f"From the mean power in regular time bins, we disaggregated {'; '.join(cases)}.",
             *(f"We trained {joined(models)} {how}." for how, models in by_training.items()),
-            f"We used {counted(len(study.seeds), 'seed')}. {split}",
+            f"We used {counted(len(study.seeds), 'seed')}. {describe_split(run)}",
             f"An appliance was on above its threshold ({_thresholds(thresholds_w)}). Uses were "
             "counted, and F1 was scored, after bridging short pauses and dropping short "
             "activations, as NILMTK does.",
         ]
+    )
+
+
+def describe_split(run: TrainingResults) -> str:
+    """Return one or two sentences on which rows were trained on, and which were tested."""
+    study = run.study
+    if study.split == "time":
+        return (
+            f"Each model was trained on the first {study.train_share:.0%} of a house's time span "
+            "and tested on the rest, so the test house was seen in training."
+        )
+    trained_on = "the other houses"
+    if other := run.training_dataset:
+        source = other.citation or FORMATS[other.format].citation
+        trained_on = "simulated houses" if is_simulated(other) else f"houses of {source}"
+    elif study.folds:
+        trained_on = f"the other folds of a {study.folds}-fold split of the houses"
+    elif any(map(study.test_houses_of, study.cases)):
+        trained_on = "houses outside a fixed set of test houses"
+    if not study.adapt_days:
+        return (
+            "Each house was tested over its whole time span, with models that were trained only on "
+            f"{trained_on}."
+        )
+    return (
+        f"Each house was tested with models that were trained on {trained_on}, and then fine-tuned "
+        f"on the sub-meter readings of the test house's first {study.adapt_days:g} days. Those "
+        "days were not scored."
     )
 
 

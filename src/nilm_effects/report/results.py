@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from nilm_effects.config.datasets import Dataset
-from nilm_effects.config.households import AnalysisConfig, Households
+from nilm_effects.config.households import AnalysisConfig, DisaggregationStudy
 from nilm_effects.config.plugins import Plugin
 from nilm_effects.config.requirements import Requirements
 from nilm_effects.preprocessing.metadata import BlocksMetadata
@@ -17,16 +17,17 @@ from nilm_effects.report.glossary import metric_name
 
 @dataclass(frozen=True)
 class TrainingResults:
-    """How a households study that we trained was made."""
+    """How the scores of a households study or an experiment were made."""
 
-    study: Households
-    dataset: Dataset
+    study: DisaggregationStudy
+    dataset: Dataset  # whose houses are scored
     plugins: dict[str, Plugin]
     scores: pd.DataFrame  # every column of scores.csv
     left_out: pd.DataFrame
     errors: pd.DataFrame
     predictions: list[Path]
     inspections: list[dict[str, Any]]  # of each house
+    training_dataset: Dataset | None = None  # if that is another one
 
 
 @dataclass(frozen=True)

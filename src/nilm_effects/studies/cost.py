@@ -1,10 +1,10 @@
 """Estimates how long a study takes on 2 cores, from the measured cost of each model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from nilm_effects.config.datasets import Dataset
-from nilm_effects.config.households import Households
+from nilm_effects.config.households import DisaggregationStudy
 from nilm_effects.config.requirements import Requirements
 from nilm_effects.config.studies import DateRange
 from nilm_effects.models.training import block_recipes
@@ -75,16 +75,15 @@ def _of_disaggregator(study: Requirements, model: str, period_s: float, houses: 
     return (START_S + windows * window_us / 1e6) / 2
 
 
-def of_job(study: Households, models: Sequence[str], period_s: float, dataset: Dataset) -> Cost:
-    """Return the cost of one training job of a households study."""
-    rows = round(rows_of(study, period_s, dataset) * study.train_share)
-    seconds = 0.0
-    for model in models:
-        fit = Fit(model, 0, training_for(model, study.training), period_s)
-        windows = recipe_for(fit, max(round(rows * (1 - study.validation_share)), 1)).windows
-        (window_us,) = fit.network.profile.microseconds(study.training.recipe)
-        seconds += START_S + windows * window_us / 1e6
-    return Cost(len(models) * len(study.seeds), seconds * len(study.seeds) / 2)
+def of_fit(
+    study: DisaggregationStudy, model: str, period_s: float, dataset: Dataset, houses: int = 1
+) -> float:
+    """Return the seconds of one core for a fit on this many houses, on a reference machine."""
+    share = study.train_share if study.split == "time" else houses
+    rows = rows_of(study, period_s, dataset) * share * (1 - study.validation_share)
+    fit = Fit(model, 0, training_for(model, study.training), period_s)
+    (window_us,) = fit.network.profile.microseconds(study.training.recipe)
+    return FIT_S + recipe_for(fit, max(round(rows), 1)).windows * window_us / 1e6
 
 
 def rows_of(study: DateRange, period_s: float, dataset: Dataset) -> float:

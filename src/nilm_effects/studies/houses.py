@@ -1,6 +1,6 @@
 """Chooses the houses of a data set that a study uses, and checks the appliances that it names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
 
 from nilm_effects import names
@@ -29,21 +29,27 @@ class Houses:
             if house.name not in self.meters:
                 inventory = format_of(self.dataset).inventory(self.dataset, house)
                 self.meters[house.name] = list(inventory.meters)
-        plugs = {house.name: names.appliances(self.meters[house.name]) for house in houses}
-        metering = [house for house in houses if names.find_meter(appliance, plugs[house.name])]
-        if not metering:
-            known = sorted({meter for found in plugs.values() for meter in found})
-            raise UserError(
-                f"{self.where}: none of the study's houses meters '{appliance}'. "
-                + suggest(appliance, known)
-            )
+        meters = {house.name: self.meters[house.name] for house in houses}
+        metering = find_metering(appliance, meters, self.where)
         # A house that was named stays in, so that the report can say why it has no score.
-        chosen = {house.name: house for house in (houses if wanted else metering)}
+        chosen = {house.name: house for house in houses if wanted or house.name in metering}
         self.used |= chosen
         return sorted(chosen, key=names.natural)
 
     def check_appliances(self, key: str, appliances: Iterable[str]) -> None:
         require_known_appliances(key, appliances, names.appliances(chain(*self.meters.values())))
+
+
+def find_metering(appliance: str, meters: Mapping[str, Iterable[str]], where: str) -> set[str]:
+    """Return the houses that meter an appliance, or raise an error that starts with `where`."""
+    plugs = {house: names.appliances(own) for house, own in meters.items()}
+    metering = {house for house, own in plugs.items() if names.find_meter(appliance, own)}
+    if not metering:
+        known = sorted(set(chain(*plugs.values())))
+        raise UserError(
+            f"{where}: none of the houses meters '{appliance}'. {suggest(appliance, known)}"
+        )
+    return metering
 
 
 def unify_spelling(appliances: Iterable[str]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from nilm_effects.config import Config
-from nilm_effects.datasets.metadata import HouseMetadata
+from nilm_effects.datasets.metadata import SourceMetadata
 from nilm_effects.io.frames import read_csv
 from nilm_effects.report.results import HouseholdsResults, RequirementsResults
 from nilm_effects.studies.jobs import Plan
@@ -30,7 +30,7 @@ class Sources(NamedTuple):
     """What a study's results were made from."""
 
     tables: list[Path]  # of house characteristics or of published scores
-    houses: Sequence[HouseMetadata] = ()
+    houses: Sequence[SourceMetadata] = ()
     fits: Sequence[dict[str, Any]] = ()
 
 

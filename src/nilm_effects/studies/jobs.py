@@ -1,31 +1,22 @@
 """The plan of a run: the houses that each study reads, and the fits that each job trains."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from nilm_effects.config import Config
 from nilm_effects.datasets import HouseFiles
-from nilm_effects.models.training.recipes import is_learnt_together
-from nilm_effects.registry.models import network_of
+from nilm_effects.names import natural
 from nilm_effects.studies import cost
-
-
-class Target(NamedTuple):
-    """One house in one case. Every model and seed is scored on it."""
-
-    house: str
-    appliance: str
-    period_s: float
+from nilm_effects.studies.households.tasks import SeriesKey, Target, Task, list_series
 
 
 class Job(NamedTuple):
-    """The fits that share one start-up: every seed of these models, for these appliances."""
+    """The tasks of one model that run in one process, and so share its start-up and compilation."""
 
-    house: str
-    period_s: float
-    appliances: tuple[str, ...]
-    models: tuple[str, ...]
+    model: str
+    tasks: list[Task]
+    seconds: float  # of one core, on a reference machine
 
 
 class Sweeps(NamedTuple):
@@ -39,7 +30,10 @@ class Sweeps(NamedTuple):
 @dataclass(frozen=True)
 class Plan:
     config: Config
-    targets: dict[str, list[Target]] = field(default_factory=dict)  # by study that regresses
+    targets: dict[str, list[Target]] = field(
+        default_factory=dict
+    )  # by study that has scores by case
+    jobs: dict[str, list[Job]] = field(default_factory=dict)  # by households study or experiment
     sweeps: dict[str, Sweeps] = field(default_factory=dict)  # by requirements study
     # By data set and name, for those that a job needs.
     houses: dict[str, dict[str, HouseFiles]] = field(default_factory=dict)
@@ -47,25 +41,18 @@ class Plan:
     not_read: dict[str, list[str]] = field(default_factory=dict)  # sentences, by data set
     costs: dict[str, cost.Cost] = field(default_factory=dict)  # by study, for each that trains
 
-    def jobs(self, study: str) -> list[Job]:
-        """Group a study's fits into jobs.
+    def series(self, study: str) -> list[SeriesKey]:
+        """Return the resampled series that a study's training jobs read."""
+        return list_series(chain.from_iterable(job.tasks for job in self.jobs.get(study, ())))
 
-        A sequence model has jobs of its own, each for several appliances.
-        """
-        spec, together = self.config.households(study), defaultdict(list)
-        for model in sorted(spec.models):
-            is_alone = network_of(model).takes_sequences
-            together[model if is_alone else ""].append(model)
-        groups: dict[tuple[str, float, tuple[str, ...], str], list[str]] = defaultdict(list)
-        for house, appliance, period_s in self.targets[study]:
-            for models in together.values():
-                shares = network_of(models[0]).takes_sequences and is_learnt_together(
-                    appliance, spec
-                )
-                groups[house, period_s, tuple(models), "" if shares else appliance].append(
-                    appliance
-                )
-        return [
-            Job(house, period_s, tuple(sorted(appliances)), models)
-            for (house, period_s, models, _), appliances in groups.items()
-        ]
+    def inspected(self, study: str) -> list[tuple[str, str]]:
+        """Return the data set and name of each house whose data quality the report describes."""
+        if study in self.sweeps:
+            dataset = self.config.requirements(study).dataset
+            houses = set(chain(*self.sweeps[study].houses.values()))
+        elif study in self.jobs:
+            dataset = self.config.disaggregation(study).scored_dataset
+            houses = {key.house for key in self.series(study) if key.dataset == dataset}
+        else:
+            return []
+        return [(dataset, house) for house in sorted(houses, key=natural)]

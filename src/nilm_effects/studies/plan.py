@@ -24,11 +24,11 @@ def make_plan(values: Mapping[str, Any], origin: str) -> Plan:
         study = plan.config.studies[name]
         try:
             if isinstance(study, TrainedStudy):
-                dataset = plan.config.datasets[study.dataset]
-                if step := _missing_step(dataset):
+                datasets = {key: plan.config.datasets[key] for key in study.datasets.values()}
+                if step := next(filter(None, map(_missing_step, datasets.values())), None):
                     plan.waiting[name] = step
                     continue
-                plan.not_read[study.dataset] = not_read(dataset)
+                plan.not_read.update({key: not_read(found) for key, found in datasets.items()})
             KINDS[study.kind].add_to_plan(plan, name)
         except (UserError, OSError) as error:
             raise UserError(f"{origin}: studies.{name}: {error}") from None

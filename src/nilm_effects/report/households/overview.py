@@ -3,6 +3,7 @@
 import json
 
 from nilm_effects.config.datasets import Dataset, Simulation
+from nilm_effects.config.households import Households
 from nilm_effects.datasets import simulated_mark
 from nilm_effects.names import counted
 from nilm_effects.preprocessing.predictions import (
@@ -41,7 +42,7 @@ def view(results: HouseholdsResults) -> StudyView:
         characteristics.by_case(results),
         stepwise.section(results),
         paper.reproduction(results) if results.is_published else None,
-        paper.comparison(results, run) if run and run.study.compare_with_paper else None,
+        paper.comparison(results, run) if run and _compares_with_paper(run) else None,
         Section("The data", [characteristics.houses_table(results), *(_data(run) if run else ())]),
         methods.section(methods.of_households(results), results.provenance),
     ]
@@ -55,6 +56,10 @@ def view(results: HouseholdsResults) -> StudyView:
         definitions=_definitions(results),
         sections=[section for section in sections if section and any(section.parts)],
     )
+
+
+def _compares_with_paper(run: TrainingResults) -> bool:
+    return isinstance(run.study, Households) and run.study.compare_with_paper
 
 
 def _source(results: HouseholdsResults) -> str:

@@ -1,44 +1,51 @@
 """This stage stops the run before any training starts, if a study has nothing to train on."""
 
+import json
 import re
+from itertools import product
 from pathlib import Path
 
 from nilm_effects.config.households import Split
+from nilm_effects.datasets.metadata import SourceMetadata
 from nilm_effects.errors import UserError
+from nilm_effects.files import write_text
 from nilm_effects.names import listed
-from nilm_effects.preprocessing.metadata import describe_span
+from nilm_effects.preprocessing.metadata import SeriesMetadata, describe_span
 from nilm_effects.preprocessing.series import read_metadata
-from nilm_effects.preprocessing.split import LeftOut, read_split
-from nilm_effects.preprocessing.usable import find_house_rule
+from nilm_effects.preprocessing.split import LeftOut
+from nilm_effects.studies.households.task_rows import RowReader
+from nilm_effects.studies.households.tasks import SeriesKey, Task
 
 MAX_REASONS = 8
 
 
 def run(
     study: str,
-    targets: list[tuple[str, str, float]],
+    tasks: list[Task],
+    series: list[tuple[SeriesKey, Path]],
     thresholds_w: dict[str, float],
     plan: Split,
-    series: list[Path],
+    sources: Path,
 ) -> None:
-    """Raise an error unless some target, which is a house, appliance and period, is usable."""
-    all_metadata = {path: read_metadata(path) for path in series}
-    paths = {
-        (metadata["house"], metadata["period_s"]): path for path, metadata in all_metadata.items()
-    }
+    """Raise an error unless some house can be scored in some case.
+
+    `sources` gets the checksums of every house that the study reads, for its provenance.
+    """
+    reader = RowReader(dict(series), plan, thresholds_w)
+    all_metadata = {key: read_metadata(path) for key, path in series}
     # Each house's reason, grouped by the appliance and by the reason without its numbers.
     reasons: dict[tuple[str, str], dict[str, str]] = {}
-    for house, appliance, period_s in targets:
-        path, case = paths[house, period_s], (appliance, period_s)
-        others = [paths[t[0], period_s] for t in targets if t[1:] == case and t[0] != house]
-        rule = find_house_rule(all_metadata[path], appliance, period_s, thresholds_w=thresholds_w)
-        try:
-            read_split(path, others, appliance, plan, rule.threshold_w)
-        except LeftOut as reason:
-            kind = re.sub(r"[\d.]+", "", str(reason))
-            reasons.setdefault((appliance, kind), {}).setdefault(house, str(reason))
-        else:
-            return
+    for task in tasks:
+        for appliance, evaluation in product(task.appliances, task.evaluations):
+            try:
+                reader.test_rows(evaluation, appliance)
+                reader.training_rows(task, appliance)
+            except LeftOut as reason:
+                kind, house = re.sub(r"[\d.]+", "", str(reason)), evaluation.recording.series.house
+                reasons.setdefault((appliance, kind), {}).setdefault(house, str(reason))
+            else:
+                write_text(sources, json.dumps(_list_sources(all_metadata)))
+                return
     lines = []
     for (appliance, _), by_house in reasons.items():
         first, *others_alike = by_house
@@ -52,8 +59,24 @@ def run(
                 f"the study '{study}' has nothing to train on, because every house is left out:",
                 *lines,
                 f"{describe_span(all_metadata.values())}Check the recordings, such as "
-                f"{all_metadata[series[0]]['origin']}, and the study's `start`, `end`, `periods`, "
-                "`thresholds_w` and `min_test_hours`.",
+                f"{all_metadata[series[0][0]]['origin']}, and the study's `start`, `end`, "
+                "`periods`, `thresholds_w` and `min_test_hours`.",
             ]
         )
     )
+
+
+def _list_sources(houses: dict[SeriesKey, SeriesMetadata]) -> list[SourceMetadata]:
+    """Return each house's files. If there are several data sets, a file's name says whose it is."""
+    has_several = len({key.dataset for key in houses}) > 1
+    sources = {}
+    for key, house in houses.items():
+        prefix = f"{key.dataset}: " if has_several else ""
+        sources[key.dataset, key.house] = SourceMetadata(
+            house=key.house,
+            origin=house["origin"],
+            simulated=house["simulated"],
+            notes=house["notes"],
+            sha256={prefix + file: digest for file, digest in house["sha256"].items()},
+        )
+    return list(sources.values())
