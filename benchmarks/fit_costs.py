@@ -1,4 +1,4 @@
-"""Times a fit of each model of blocks, for the table in `studies/cost.py`.
+"""Times a fit of each model of blocks, for the table in `registry/models.py`.
 
 .venv/bin/python benchmarks/fit_costs.py
 
@@ -37,15 +37,15 @@ def block_us(model: str, recipe: str, houses: list[Blocks]) -> float:
         training = BlockTraining(recipe=recipe, epochs=1, blocks_per_state=per_state)
         fit = BlockFit(model, 0, training, published(model, "washing_machine"))
         drawn = [blocks.balanced(per_state) for blocks in houses]
-        train(fit._replace(seed=1), drawn, 2, model)  # compiles
-        began = time.perf_counter()
-        train(fit, drawn, 2, model)
-        seconds.append(time.perf_counter() - began)
+        train(fit._replace(seed=1), drawn, 1, model)  # compiles
+        began = time.process_time()
+        train(fit, drawn, 1, model)
+        seconds.append(time.process_time() - began)
     return 1e6 * (seconds[1] - seconds[0]) / (2 * len(houses) * (sizes[1] - sizes[0]))
 
 
 def main(scratch: Path) -> None:
-    backend.start(threads=2)
+    backend.start(threads=1)
     study = sweeps.study_of(appliances="washing_machine", samples_per_block=[99, 900])
     dataset = {"format": "simulated", "simulation": {"houses": 4, "days": 3, "rate_hz": 10}}
     folders = sweeps.cut(dataset, study, scratch)

@@ -41,9 +41,14 @@ def cut(dataset: dict, study: Requirements, scratch: Path) -> list[Path]:
 
 
 def swept(
-    study: Requirements, folders: list[Path], scratch: Path, threads: int = 2, **plugins: Plugin
+    study: Requirements,
+    folders: list[Path],
+    scratch: Path,
+    threads: int = 2,
+    every: int = 1,
+    **plugins: Plugin,
 ) -> pd.DataFrame:
-    """The rows of `scores.csv`."""
+    """The rows of `scores.csv`, from all fits or from one in `every`."""
     rows, path = [], scratch / "scores.json"
     for appliance in study.appliances:
         for model in study.models:
@@ -52,7 +57,7 @@ def swept(
                 appliance,
                 model,
                 0,
-                1,
+                every,
                 threads,
                 folders,
                 scratch / "fits",

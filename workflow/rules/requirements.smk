@@ -46,7 +46,7 @@ rule sweep:
         timing="results/{study}/sweeps/{appliance}/{model}/{part}/sweep.json",
     log:
         "results/_logs/sweep/{study}/{appliance}/{model}/{part}.log",
-    threads: 4  # or every core, where there are fewer
+    threads: 1
     resources:
         **job_resources.of(job_resources.sweep),
     params:

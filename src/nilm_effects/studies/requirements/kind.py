@@ -17,7 +17,7 @@ from nilm_effects.studies.interface import FinishedStudy, Sources, StudyKind
 from nilm_effects.studies.jobs import Plan, Sweeps
 from nilm_effects.studies.requirements.training_runs import is_tuned
 
-JOB_S = 900  # the work that is worth a job of its own
+JOB_S = 120  # the work that is worth a job of its own
 MOST_PARTS = 40
 
 
