@@ -1,4 +1,5 @@
 import io
+import os
 import sys
 from pathlib import Path
 
@@ -8,11 +9,18 @@ from hypothesis import settings
 
 from nilm_effects import cli
 from nilm_effects.models.training import backend
+from nilm_effects.pipeline.speeds import FILE_VARIABLE
 
 backend.start(threads=1)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_speeds(tmp_path_factory):
+    """Keep the times of the tests' runs out of the user's record of this machine's speed."""
+    os.environ[FILE_VARIABLE] = str(tmp_path_factory.mktemp("speeds") / "speeds.json")
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ with fast_imports():
     from nilm_effects.config.file import OWN, require_readable
     from nilm_effects.errors import UserError
     from nilm_effects.pipeline import fork_server
+    from nilm_effects.pipeline.estimate import Estimator
     from nilm_effects.pipeline.job_settings import INSPECTION, SERIES, JobSettings
     from nilm_effects.pipeline.lock import claim_folder
     from nilm_effects.pipeline.resources import JobResources
@@ -39,7 +40,7 @@ except (UserError, OSError) as error:
     sys.exit(f"Error: {error}")
 
 job_resources = JobResources(job_settings)
-terminal = Terminal(workflow, job_resources.expected_s)
+terminal = Terminal(workflow, Estimator(workflow, job_settings))
 
 for study, step in plan.waiting.items():
     print(f"The study '{study}' is waiting for its data. {step}", file=sys.stderr)

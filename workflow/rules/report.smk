@@ -84,10 +84,3 @@ rule report:
     shell:
         "{STAGE} report <<< {params.settings:q} --log {log}"
         " --page {output.page} --answers {output.answers}"
-
-
-for study, cost in plan.costs.items():
-    fits = job_settings.paths(rules.train.output.folder, study)
-    fits += job_settings.of_sweeps(rules.sweep.output.scores, study)
-    if not all(map(os.path.exists, fits)):
-        print(f"The study '{study}' has {cost}.", file=sys.stderr)

@@ -51,7 +51,8 @@ def _why_unusable(house: Series, meter: str | None) -> str | None:
 
 def take_first_days(model: saved.ModelMetadata, pieces: Iterable[Series], days: float) -> Series:
     """Return the days from the first reading of any of the model's appliances, as a study does."""
-    kept, start_ns, length_ns = [], None, round(days * DAY_NS)
+    kept: list[Series] = []
+    start_ns, length_ns = None, round(days * DAY_NS)
     for piece in pieces:
         if start_ns is None:
             kept, start_ns = [], _find_first_reading(model, piece)

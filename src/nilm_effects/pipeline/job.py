@@ -22,6 +22,7 @@ from nilm_effects.pipeline.lock import join_run
 from nilm_effects.pipeline.stages import STAGES
 from nilm_effects.progress import shows_jobs
 from nilm_effects.startup import fast_imports
+from nilm_effects.studies import fit_cache
 
 
 def main(stage: str, *flags: str) -> None:
@@ -71,4 +72,5 @@ def _send_output_to(log: Path) -> None:
 def _record(stage: str, seconds: float) -> str:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak_mb = round(peak / (2**20 if sys.platform == "darwin" else 2**10))
-    return json.dumps({"stage": stage, "seconds": round(seconds, 2), "peak_mb": peak_mb}) + "\n"
+    record = {"stage": stage, "seconds": round(seconds, 2), "peak_mb": peak_mb}
+    return json.dumps(record | {"reused_fits": sum(fit_cache.reused.values())}) + "\n"

@@ -12,7 +12,6 @@ from nilm_effects.studies.households.planning import is_nilmtk
 from nilm_effects.studies.households.tasks import list_recordings
 
 WORTH_A_GPU_S = 60
-START_S = 2
 
 
 class Request(NamedTuple):
@@ -43,12 +42,6 @@ class JobResources:
         return {"mem_mb": mem_mb, "runtime": runtime} | (
             {"gpu": gpu} if self.plan.config.gpus else {}
         )
-
-    def expected_s(self, rule: str, w: Any) -> float:
-        """Return roughly how long a job takes, for the progress display."""
-        work = {"load": self.reading, "blocks": self.reading, "train": self.train}
-        need = (work | {"sweep": self.sweep}).get(rule)
-        return START_S + (need(w).seconds if need else 0)
 
     def reading(self, w: Any) -> Request:
         """Estimate a job that streams a house's files, so that only its time grows with them."""

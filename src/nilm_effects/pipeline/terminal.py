@@ -7,7 +7,6 @@ import logging
 import sys
 import threading
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from rich.text import Text
 from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
+from nilm_effects.pipeline.estimate import Estimator
 from nilm_effects.pipeline.time_left import TimedJob, estimate_time_left
 from nilm_effects.progress import duration, shows_jobs
 
@@ -29,32 +29,37 @@ ABOUT_A_FAILED_JOB = ("CalledProcessError", "Exiting because a job", "At least o
 class Terminal:
     """Follows one Snakemake workflow through its log records."""
 
-    def __init__(self, workflow: Any, expected_s: Callable[[str, Any], float]) -> None:
-        """`expected_s` gives a job's seconds from its rule's name and its wildcards."""
-        self.workflow, self.expected_s = workflow, expected_s
+    def __init__(self, workflow: Any, estimator: Estimator) -> None:
+        self.workflow, self.estimator = workflow, estimator
         self.jobs: dict[int, TimedJob] = {}
         self.failed_logs: dict[int, list[str]] = {}
         self.began, self.stopped = time.monotonic(), threading.Event()
         self.display = threading.Thread(target=self._show_progress, daemon=True)
         settings = workflow.output_settings
         self.is_quiet = not (shows_jobs() or settings.verbose or settings.printshellcmds)
-        if workflow.is_main_process and not settings.dryrun:
+        if workflow.is_main_process:
             for handler in logger.handlers:
                 if not isinstance(handler, logging.FileHandler):
-                    handler.addFilter(self._follow)
+                    handler.addFilter(self._follow_dry_run if settings.dryrun else self._follow)
 
     def start(self) -> None:
-        dag, cores = self.workflow.dag, self.workflow.resource_settings.cores or 1
+        self._show_estimate()
+        dag = self.workflow.dag
         for job in dag.needrun_jobs():
-            expected_s = self.expected_s(job.rule.name, job.wildcards)
-            at_once = max(cores // job.threads, 1)
-            self.jobs[dag.jobid(job)] = TimedJob(job.rule.name, expected_s, at_once)
+            self.jobs[dag.jobid(job)] = self.estimator.expect(job)
         if self.is_quiet:
             self.display.start()
 
     def succeed(self) -> None:
         self._stop()
-        if any(job.rule.name == "report" for job in self.workflow.dag.jobs):
+        dag = self.workflow.dag
+        timed = [(job, self.jobs.get(dag.jobid(job))) for job in dag.jobs] if self.jobs else []
+        self.estimator.learn(
+            (job, own.ended - own.started)
+            for job, own in timed
+            if own and own.started and own.ended
+        )
+        if any(job.rule.name == "report" for job in dag.jobs):
             print(f"\n{ANSWERS.read_text(encoding='utf-8')}\nThe report is in {REPORT}", flush=True)
 
     def fail(self, snakemake_logs: list[str]) -> None:
@@ -68,6 +73,16 @@ class Terminal:
             sep="\n",
             file=sys.stderr,
         )
+
+    def _show_estimate(self) -> None:
+        for line in self.estimator.describe():
+            print(line, file=sys.stderr, flush=True)
+
+    def _follow_dry_run(self, record: logging.LogRecord) -> bool:
+        """Show the estimate with the table of jobs, because a dry run never calls `start`."""
+        if getattr(record, "event", None) == LogEvent.RUN_INFO:
+            self._show_estimate()
+        return True
 
     def _follow(self, record: logging.LogRecord) -> bool:
         """Note what a record says of the jobs, and return whether the terminal shows it."""

@@ -17,7 +17,7 @@ def estimate_time_left(jobs: list[TimedJob], now: float) -> float:
     """Return the seconds left. Each rule's expected times are scaled by its finished jobs' pace."""
     by_rule = defaultdict(list)
     for job in jobs:
-        by_rule[job.rule].append(job)
+        by_rule[job.rule, job.at_once].append(job)
     return sum(_time_left_of_rule(own, now) for own in by_rule.values())
 
 

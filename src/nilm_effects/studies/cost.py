@@ -1,4 +1,8 @@
-"""Estimates how long a study takes on 2 cores, from the measured cost of each model."""
+"""The cost of a study's fits on a reference machine, from the measured cost of each model.
+
+These figures size the jobs, so they are the same on every machine. `pipeline/estimate.py` turns
+them into a time on this one.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -10,28 +14,20 @@ from nilm_effects.config.studies import DateRange
 from nilm_effects.models.training import block_recipes
 from nilm_effects.models.training.block_recipes import BlockFit
 from nilm_effects.models.training.recipes import Fit, recipe_for, training_for
-from nilm_effects.names import counted
 from nilm_effects.preprocessing.blocks.sections import TRAINING_ROWS
-from nilm_effects.progress import duration
-from nilm_effects.registry.models import BLOCK_MODELS
+from nilm_effects.registry.models import BLOCK_MODELS, network_of
 from nilm_effects.studies.requirements import training_runs
 from nilm_effects.studies.requirements.disaggregators import fit_of
 
 FIT_S = 0.25  # to start one
 PREDICTING = 0.35  # of what training on a block costs
-START_S = 8  # to start a fit
+START_S = 8  # to trace and compile a network
 YEAR_S = 365 * 86_400
 
 
 class Cost(NamedTuple):
     fits: int
-    seconds: float
-
-    def __str__(self) -> str:
-        return (
-            f"up to {counted(self.fits, 'fit')}: roughly {duration(self.seconds)} on 2 cores, less "
-            "any that are trained already"
-        )
+    seconds: float  # on two cores
 
 
 def of_sweep(study: Requirements, appliance: str, model: str, houses: list[str]) -> Cost:
@@ -91,6 +87,14 @@ def rows_of(study: DateRange, period_s: float, dataset: Dataset) -> float:
     if study.start and study.end:
         return (study.end - study.start).total_seconds() / period_s
     return (YEAR_S if dataset.path else 86_400 * dataset.simulation.days) / period_s
+
+
+def guesses_length(study: DisaggregationStudy, model: str, dataset: Dataset) -> bool:
+    """Return whether a fit's cost depends on the length of recordings that have not been read."""
+    training = training_for(model, study.training)
+    goes_by_rows = bool(training.epochs or training.recipe == "paper")
+    is_known = not dataset.path or bool(study.start and study.end)
+    return goes_by_rows and not is_known and not network_of(model).is_baseline
 
 
 def total(costs: Iterable[Cost]) -> Cost:

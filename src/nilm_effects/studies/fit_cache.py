@@ -16,6 +16,8 @@ from nilm_effects.io import parquet
 from nilm_effects.studies.code_hashes import hash_fit
 
 Prediction = tuple[np.ndarray, dict[str, Any]]  # for every test row, and a record of the training
+# For each fit that this process has asked for, whether an earlier one had done any of its work.
+reused: dict[Path, bool] = {}
 
 
 class CachedFit(NamedTuple):
@@ -27,6 +29,7 @@ class CachedFit(NamedTuple):
 
     def get(self, predict: Callable[[], Prediction]) -> Prediction:
         """Return the fit's predictions as a flat array. Call `predict` if none are stored."""
+        reused.setdefault(self.predictions, self.predictions.exists() or self.checkpoint.exists())
         if not self.predictions.exists():
             predicted, record = predict()
             parquet.write(self.predictions, [({"predicted": predicted.ravel()}, record)])
