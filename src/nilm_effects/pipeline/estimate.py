@@ -22,6 +22,7 @@ from nilm_effects.studies import cost
 
 CPU, GPU = "cpu", "gpu"  # the kinds of all training jobs on each device
 JOB_S = 0.2  # to start and end any job
+THREAD_GAIN = 0.5  # until it is timed, four threads are taken to halve the time
 BYTES_PER_S = {"load": 40e6, "inspect": 150e6, "resample": 150e6, "blocks": 50e6}
 SIMULATED_ROW_BYTES = 30
 # For a job that covers whole studies: its fixed seconds, and those for each house and case.
@@ -104,12 +105,11 @@ class Estimator:
 
     def _training_work(self, job: Any) -> Work:
         w, model = job.wildcards, self._model(job)
-        if job.rule.name == "sweep":  # its reference figure is for two threads
+        if job.rule.name == "sweep":
             seconds = self.plan.sweeps[w.study].part_s[self.job_settings.appliance(w), model]
-            seconds *= (2 / job.threads) ** 0.5
         else:
             seconds = self.job_settings.training(w).job.seconds
-        device = self._device(job)
+        seconds, device = seconds / job.threads**THREAD_GAIN, self._device(job)
         kind = f"{job.rule.name} {model} {device}"
         # A reference figure that is a guess says nothing about the speed of other jobs.
         guesses = [self.plan.config.models.get(model), self._guessed_dataset(job)]

@@ -27,7 +27,7 @@ YEAR_S = 365 * 86_400
 
 class Cost(NamedTuple):
     fits: int
-    seconds: float  # on two cores
+    seconds: float  # of one core
 
 
 def of_sweep(study: Requirements, appliance: str, model: str, houses: list[str]) -> Cost:
@@ -68,7 +68,7 @@ def _of_disaggregator(study: Requirements, model: str, period_s: float, houses: 
     fit = fit_of(model, 0, study.training, period_s)
     (window_us,) = fit.network.profile.microseconds(study.training.recipe)
     windows = recipe_for(fit, rows).windows * study.training.steps_pct / 100
-    return (START_S + windows * window_us / 1e6) / 2
+    return START_S / 2 + windows * window_us / 1e6  # some fits share their compiled code
 
 
 def of_fit(

@@ -106,7 +106,7 @@ def add_jobs(plan: Plan, name: str, tasks: dict[str, list[Task]]) -> None:
             own = [tasks[model][place] for place in places]
             jobs.append(Job(model, own, start_s + float(own_s[places].sum())))
     fits = sum(map(len, tasks.values()))
-    plan.costs[name] = cost.Cost(fits, sum(job.seconds for job in jobs) / 2)
+    plan.costs[name] = cost.Cost(fits, sum(job.seconds for job in jobs))
 
 
 def _estimate_s(plan: Plan, name: str, model: str, task: Task) -> float:
