@@ -9,6 +9,8 @@ import sys
 import pandas as pd
 import yaml
 
+from nilm_effects.config.datasets import Simulation
+from nilm_effects.datasets.simulator.write import write
 from nilm_effects.files import SHIPPED
 
 STUDY = {
@@ -58,7 +60,7 @@ class Project:
             shutil.copytree(SHIPPED / part, folder / "tool" / part)
         shutil.copy(SHIPPED / "Snakefile", folder / "tool")
         (folder / "my_models.py").write_text(OWN_MODELS)
-        self.command("simulate", "--out", DATA, "--houses", "3", "--days", "10", "--period", "60")
+        write(Simulation(houses=3, days=10, period_s=60), folder / DATA, "table")
 
     def command(self, *args, succeeds=True):
         done = subprocess.run(

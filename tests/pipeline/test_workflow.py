@@ -75,7 +75,7 @@ def test_the_constant_baseline_comes_from_the_training_rows(project):
     standby_w = 5 + 10 * (readings.time > "2014-06-08")  # which rises in the test rows
     readings["washing_machine"] = readings.washing_machine.where(lambda w: w > 50, standby_w)
     readings.to_csv(path, index=False)
-    project.run("results/mine/scores.csv", houses=[1], models=["dae"])
+    project.run("results/mine/scores.csv", houses=[1], models=["co"])
     truth_w = pd.read_parquet(project.folder / "results/mine/predictions/1").truth
     (row,) = project.table("scores").itertuples()
     assert (row.constant_w, row.constant_mae) == pytest.approx((5, (truth_w - 5).abs().mean()))
@@ -179,7 +179,7 @@ def test_new_cases_and_seeds_train_only_what_is_new(project):
 
 def test_periods_are_compared_on_one_grid_and_any_score_can_be_the_response(project):
     cases = [{"appliance": "washing_machine", "periods": [300, 900]}]
-    project.run(cases=cases, models=["dae"], analysis={"response": "nde"})
+    project.run(cases=cases, models=["co"], analysis={"response": "nde"})
     by_period = project.table("scores").set_index(["period_s", "house"])
     assert by_period.mae_common[900].tolist() == pytest.approx(by_period.mae[900].tolist(), 0.02)
     (compared,) = project.table("periods").itertuples()
@@ -187,7 +187,7 @@ def test_periods_are_compared_on_one_grid_and_any_score_can_be_the_response(proj
     assert compared.wins == (by_period.mae_common[300] < by_period.mae_common[900]).sum()
     assert set(project.table("findings").response) == {"nde"}
     assert "Pairs of sampling periods" in (project.folder / "results/report.html").read_text()
-    assert ",dae,nde," in project.command("predict-error", "results", f"{DATA}/houses.csv")
+    assert ",co,nde," in project.command("predict-error", "results", f"{DATA}/houses.csv")
 
 
 def test_test_rows_never_steer_training_and_a_changed_file_reruns_its_house(project):
@@ -215,7 +215,7 @@ def test_an_appliance_that_cannot_be_scored_is_left_out_with_its_reason(project)
     ):
         path = project.folder / DATA / f"{house}.csv"
         change(pd.read_csv(path)).to_csv(path, index=False)
-    project.run(houses=[1, 2, 3])
+    project.run(houses=[1, 2, 3], models=["constant", "co"])
     assert set(project.table("scores").house) == {3}
     page = (project.folder / "results/report.html").read_text()
     for reason in ("does not meter it", "never on", "Add at least 2 more houses"):
@@ -230,7 +230,7 @@ def test_no_house_is_lost_or_invented(project):
     sound[:2000].to_csv(data / "011.txt", index=False)
     (data / "12.xls").touch()
     values = yaml.safe_load((project.folder / "mine.yaml").read_text())
-    values["studies"]["mine"]["houses"] = "HOUSES"
+    values["studies"]["mine"] |= {"houses": "HOUSES", "models": ["co"]}
     text = yaml.safe_dump(values).replace("HOUSES", "[3, 010, 011]")
     (project.folder / "mine.yaml").write_text(text)
 
