@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from nilm_effects.pipeline import fork_server
+from nilm_effects.pipeline import fork_client
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the server")
 
@@ -40,11 +40,11 @@ def server(tmp_path_factory):
     (folder / "sitecustomize.py").write_text(ADD_STAGE)
     (folder / "probe.py").write_text(PROBE)
     path = os.pathsep.join([str(folder), *sys.path])
-    environment = os.environ | fork_server.ONE_THREAD | {"PYTHONPATH": path}
+    environment = os.environ | fork_client.ONE_THREAD | {"PYTHONPATH": path}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", RUN], cwd=folder, env=environment, **pipes) as run:
         address = run.stdout.readline().strip()
-        yield folder, environment | {fork_server.ADDRESS: address}
+        yield folder, environment | {fork_client.ADDRESS: address}
         run.communicate("\n")
     assert not Path(address).parent.exists()
 
@@ -75,7 +75,7 @@ def test_jobs_share_one_import_but_no_state(server):
     assert (second["calls"], second["mark"]) == (["pass"], "second")
 
 
-@pytest.mark.parametrize("variables", [{"OMP_NUM_THREADS": "2"}, {fork_server.ADDRESS: "gone"}])
+@pytest.mark.parametrize("variables", [{"OMP_NUM_THREADS": "2"}, {fork_client.ADDRESS: "gone"}])
 def test_a_job_with_more_threads_or_with_no_server_runs_by_itself(server, variables):
     found = finish_job(server, "alone", **variables)
     assert found["imported_by"] == found["pid"]

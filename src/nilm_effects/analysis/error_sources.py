@@ -52,16 +52,22 @@ def split_error(rows: ScoredRows, predictions_w: list[np.ndarray]) -> pd.DataFra
     # A use can be missed only while the appliance runs, and be false only while it does not.
     possible_rows = total(2 * is_running, None)[[0, 0, 2, 2]]
     chance_w, p = _compare_with_chance(error_w, possible_rows)
-    columns = {"mae_share": error_w.sum(axis=2), "chance_share": chance_w, "p": p}
-    cells = pd.MultiIndex.from_product([SOURCES, names], names=["source", "during"])
-    table = pd.DataFrame({name: values.ravel() for name, values in columns.items()}, cells)
-    table = table[table.mae_share > 0].sort_values("mae_share", ascending=False, kind="stable")
-    table.insert(1, "mae_w", table.mae_share / len(during))
-    table[["mae_share", "chance_share"]] /= error_w.sum()
-    table = table.reset_index()
-    table["p"] = table.p.where(table.during != NONE)
-    is_large = table.mae_share - table.chance_share >= LEAST_EXCESS
-    return table.assign(above_chance=is_large & (table.p < ALPHA))
+    part_w, whole_w = error_w.sum(axis=2), error_w.sum()
+    p[:, names.index(NONE)] = np.nan
+    largest_first = np.argsort(-part_w, axis=None, kind="stable")[: np.count_nonzero(part_w)]
+    source, other = cells = np.unravel_index(largest_first, part_w.shape)
+    share, chance_share = part_w[cells] / whole_w, chance_w[cells] / whole_w
+    return pd.DataFrame(
+        {
+            "source": np.take(SOURCES, source),
+            "during": np.take(names, other),
+            "mae_share": share,
+            "mae_w": part_w[cells] / len(during),
+            "chance_share": chance_share,
+            "p": p[cells],
+            "above_chance": (share - chance_share >= LEAST_EXCESS) & (p[cells] < ALPHA),
+        }
+    )
 
 
 def _is_running(power_w: np.ndarray, rows: ScoredRows) -> np.ndarray:

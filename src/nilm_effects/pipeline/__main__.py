@@ -2,9 +2,9 @@
 
 import sys
 
-from nilm_effects.pipeline import fork_server
+from nilm_effects.pipeline import fork_client
 
-if (status := fork_server.submit(sys.argv[1:])) is not None:
+if (status := fork_client.submit(sys.argv[1:])) is not None:
     sys.exit(status)
 
 from nilm_effects.pipeline.job import main

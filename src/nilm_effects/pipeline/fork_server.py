@@ -22,15 +22,12 @@ from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
+from nilm_effects.pipeline.fork_client import ADDRESS, ONE_THREAD, STREAMS
 from nilm_effects.pipeline.stages import STAGES, TRAINING_STAGES
 from nilm_effects.startup import fast_imports
 
-ADDRESS = "NILM_EFFECTS_FORK_SERVER"  # the environment variable with the socket's path
-STREAMS = [0, 1, 2]
 JOB_MODULE = "nilm_effects.pipeline.job"
 SHARED_MODULES = [JOB_MODULE, "pandas"]  # Arrow imports pandas in the middle of a job
-# Libraries read these when they are imported, so the server takes only jobs that have one thread.
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 def start(needs_keras: bool) -> None:
@@ -54,22 +51,6 @@ def start(needs_keras: bool) -> None:
         )
     atexit.register(server.communicate)
     os.environ[ADDRESS] = str(address)
-
-
-def submit(arguments: list[str]) -> int | None:
-    """Run a job in the server and return its exit status, or None if no server can take it."""
-    if ADDRESS not in os.environ or not ONE_THREAD.items() <= os.environ.items():
-        return None
-    with socket.socket(socket.AF_UNIX) as server:
-        try:
-            server.connect(os.environ[ADDRESS])
-        except OSError:
-            return None
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the job itself
-        socket.send_fds(server, [b"\n"], STREAMS)
-        server.sendall(json.dumps([arguments, dict(os.environ)]).encode() + b"\n")
-        status = server.recv(1)
-    return status[0] if status else 1
 
 
 def _serve(listener: socket.socket, needs_keras: bool) -> None:

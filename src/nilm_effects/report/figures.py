@@ -219,7 +219,10 @@ def render(figure: Figure) -> dict[str, bytes]:
     with style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser has more fonts
         undated = dict.fromkeys(("Date", "Creator", "Type", "Format"))
+        # While a figure has any layout engine, each `savefig` draws it twice.
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
         figure.savefig(svg, format="svg", metadata=undated)
-        figure.set_layout_engine("none")
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {"svg": svg.getvalue(), "pdf": pdf.getvalue()}
