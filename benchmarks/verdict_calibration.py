@@ -12,6 +12,7 @@ import argparse
 import numpy as np
 import pandas as pd
 
+from nilm_effects.analysis.requirements.axes import RATE
 from nilm_effects.analysis.requirements.curves import Curve
 from nilm_effects.analysis.requirements.sufficiency import (
     MOST_HOMES,
@@ -29,7 +30,7 @@ def draw_curve(rng: np.random.Generator, houses: int, failing: float, gap_sd: fl
     scores = MEANS + rng.normal(0, 0.03, (houses, 1)) + rng.normal(0, gap_sd / 2**0.5, (houses, 4))
     scores[:, 1] -= 0.4 * (rng.random(houses) < failing)
     unused = np.ones(houses)
-    return Curve({"metric": "auroc", "sweep": "rate"}, POINTS, scores, unused, unused)
+    return Curve({"metric": "auroc", "sweep": "rate"}, RATE, POINTS, scores, unused, unused)
 
 
 def measure(houses: int, failing: float, gap_sd: float, draws: int) -> tuple[float, float]:

@@ -130,6 +130,7 @@ class Metric(NamedTuple):
     short_name: str = ""  # by default, the report uses the words of the column's name
     full_name: str = ""
     can_be_response: bool = True  # of the regression, which takes its logarithm
+    higher_is_better: bool = False
 
 
 METRICS = {
@@ -139,15 +140,20 @@ METRICS = {
     "nrmse": Metric(nrmse, "NRMSE", "normalised root mean squared error"),
     "nde": Metric(nde, "NDE", "normalised disaggregation error"),
     "sae": Metric(sae, "SAE", "signal aggregate error"),
-    "f1": Metric(f1, "F1", "harmonic mean of precision and recall"),
-    "precision": Metric(precision),
-    "recall": Metric(recall),
-    "event_f1": Metric(event_f1, "event F1", "F1 score of whole uses"),
+    "f1": Metric(f1, "F1", "harmonic mean of precision and recall", higher_is_better=True),
+    "precision": Metric(precision, higher_is_better=True),
+    "recall": Metric(recall, higher_is_better=True),
+    "event_f1": Metric(event_f1, "event F1", "F1 score of whole uses", higher_is_better=True),
     "daily_energy_error": Metric(lambda rows: energy_error(rows, "D"), can_be_response=False),
     "monthly_energy_error": Metric(lambda rows: energy_error(rows, "M"), can_be_response=False),
     "mae_low": Metric(lambda rows: rows.mae_interval[0], can_be_response=False),
     "mae_high": Metric(lambda rows: rows.mae_interval[1], can_be_response=False),
-    "auroc": Metric(auroc, "AUROC", "area under the receiver operating characteristic curve"),
+    "auroc": Metric(
+        auroc,
+        "AUROC",
+        "area under the receiver operating characteristic curve",
+        higher_is_better=True,
+    ),
     "activations": Metric(lambda rows: len(rows.true_uses[0])),
     "predicted_activations": Metric(lambda rows: len(rows.predicted_uses[0])),
     "energy_share": Metric(energy_share),

@@ -3,8 +3,12 @@ def times_of(study):
     steps = [rules.score, rules.load_characteristics, rules.select, rules.regress]
     if study in job_settings.swept:
         steps = [rules.check_blocks, rules.summarise]
+    if study in job_settings.households:
+        steps = [rules.explain_errors, *steps]
+    if study in job_settings.experiments:
+        steps = [rules.score_levels, rules.contrast]
     if study in job_settings.trained:
-        steps = [rules.check, rules.collect_predictions, rules.explain_errors, *steps]
+        steps = [rules.check, rules.collect_predictions, *steps]
     return [
         *job_settings.of_dataset(rules.load.output.timing, study),
         *job_settings.of_dataset(rules.inspect.output.timing, study),
@@ -56,7 +60,8 @@ rule report:
             [rules.score.input.predictions, rules.score.output.left_out],
             study=job_settings.trained,
         ),
-        expand(rules.explain_errors.output.errors, study=job_settings.trained),
+        expand(rules.explain_errors.output.errors, study=job_settings.households),
+        expand([SCORES, *rules.contrast.output], study=job_settings.experiments),
         expand([*rules.check_blocks.output, *rules.summarise.output], study=job_settings.swept),
         expand(rules.provenance.output.provenance, study=job_settings.studies),
         [

@@ -55,7 +55,7 @@ rule score:
     log:
         "results/_logs/score/{study}.log",
     wildcard_constraints:
-        study=one_of(job_settings.trained),
+        study=one_of(job_settings.households),
     resources:
         **job_resources.of(job_resources.summary),
     params:

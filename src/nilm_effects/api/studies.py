@@ -21,7 +21,7 @@ from nilm_effects.config.households import AnalysisConfig
 from nilm_effects.errors import UserError
 from nilm_effects.files import SHIPPED
 from nilm_effects.io.frames import read_csv
-from nilm_effects.report.results import HouseholdsResults, RequirementsResults
+from nilm_effects.report.results import StudyResults
 
 # The report, the statistics and Snakemake are slow to import, so each is imported where it is used.
 if TYPE_CHECKING:
@@ -35,9 +35,7 @@ RESULTS = Path("results")
 class Results(dict[str, pd.DataFrame]):
     """A dictionary of result tables by name, with the report's `answer` and `figures`."""
 
-    def __init__(
-        self, tables: dict[str, pd.DataFrame], results: HouseholdsResults | RequirementsResults
-    ) -> None:
+    def __init__(self, tables: dict[str, pd.DataFrame], results: StudyResults) -> None:
         super().__init__(tables)
         self._results = results
 

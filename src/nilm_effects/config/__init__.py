@@ -3,12 +3,14 @@
 from typing import Annotated, Self, cast
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     model_validator,
 )
 
 from nilm_effects.config.datasets import Dataset
+from nilm_effects.config.experiment import Experiment, FactorPlugin
 from nilm_effects.config.fields import (
     Label,
     ModelName,
@@ -25,10 +27,14 @@ from nilm_effects.config.plugins import Plugin
 from nilm_effects.config.requirements import Requirements
 from nilm_effects.config.studies import TrainedStudy
 from nilm_effects.errors import suggest
+from nilm_effects.names import snake
+from nilm_effects.registry.factors import FACTORS
 from nilm_effects.registry.models import BLOCK_MODELS, MODELS
 
 Study = Annotated[
-    Published | Households | Requirements, Field(discriminator="kind"), BeforeValidator(with_kind)
+    Published | Households | Experiment | Requirements,
+    Field(discriminator="kind"),
+    BeforeValidator(with_kind),
 ]
 
 
@@ -36,6 +42,7 @@ class Config(Strict):
     run: NonEmptyList[str]
     datasets: dict[Label, Dataset] = {}
     models: dict[ModelName, Plugin] = {}
+    factors: dict[Annotated[Label, AfterValidator(snake)], FactorPlugin] = {}
     studies: dict[Label, Study]
     gpus: bool = False
 
@@ -64,6 +71,20 @@ class Config(Strict):
             raise ValueError(f"models: '{min(ours)}' is one of ours. Give yours another name.")
         return self
 
+    @model_validator(mode="after")
+    def _factors_exist(self) -> Self:
+        if ours := self.factors.keys() & FACTORS.keys():
+            raise ValueError(f"factors: '{min(ours)}' is one of ours. Give yours another name.")
+        known = [*FACTORS, *self.factors]
+        for name, study in self.studies.items():
+            for factor in study.vary if isinstance(study, Experiment) else ():
+                if factor not in known:
+                    raise ValueError(
+                        f"studies.{name}.vary: there is no factor '{factor}'. "
+                        + suggest(factor, known)
+                    )
+        return self
+
     def _check_requirements_models(self, name: str, study: Requirements) -> None:
         known = [*BLOCK_MODELS, *MODELS, *self.models]
         for key, models in (("models", study.models), ("sweep_models", study.sweep_models or [])):
@@ -81,6 +102,9 @@ class Config(Strict):
 
     def disaggregation(self, name: str) -> DisaggregationStudy:
         return cast(DisaggregationStudy, self.studies[name])
+
+    def experiment(self, name: str) -> Experiment:
+        return cast(Experiment, self.studies[name])
 
     def households(self, name: str) -> Households:
         return cast(Households, self.studies[name])

@@ -118,7 +118,13 @@ class Source(Strict):
         return self
 
 
+class Location(Strict):
+    latitude: float = Field(ge=-90, le=90)
+    longitude: float = Field(ge=-180, le=180)
+
+
 class Dataset(Source):
     characteristics: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     citation: str | None = None
+    location: Location | None = None
     cleaning: Cleaning = Cleaning()

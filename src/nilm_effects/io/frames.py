@@ -125,6 +125,7 @@ def as_csv(frame: pd.DataFrame) -> str:
 def read_csv(path: Path) -> pd.DataFrame:
     """Read a table that `write_csv` wrote, keeping names such as those of houses as text."""
     text = (
+        "factor level donor "
         "house influential_house appliance model other_model term terms dropped reference note "
         "dropped_without trained_on holds all_terms use_fixed usage_terms case_note during"
     ).split()

@@ -30,7 +30,7 @@ from nilm_effects.pipeline.stages import STAGES
 from nilm_effects.registry.models import LEARNT_TOGETHER, block_model_of, without_profile
 from nilm_effects.studies.code_hashes import hash_stage
 from nilm_effects.studies.households.fitting import ADAPTATION
-from nilm_effects.studies.households.tasks import SeriesKey, list_series
+from nilm_effects.studies.households.tasks import SeriesKey, list_recordings, list_series
 from nilm_effects.studies.jobs import Job, Plan
 from nilm_effects.studies.requirements.sweep import describe_code
 from nilm_effects.studies.requirements.training_runs import rates_of
@@ -50,8 +50,11 @@ class JobSettings:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.studies = [study for study in plan.config.run if study not in plan.waiting]
-        self.regressed, self.swept = list(plan.targets), list(plan.sweeps)
-        self.trained = list(plan.jobs)
+        self.trained, self.swept = list(plan.jobs), list(plan.sweeps)
+        kinds = {study: plan.config.studies[study].kind for study in plan.targets}
+        self.households = [study for study, kind in kinds.items() if kind == "households"]
+        self.experiments = [study for study, kind in kinds.items() if kind == "experiment"]
+        self.regressed = [study for study in kinds if study not in self.experiments]
         self._houses = {
             (dataset, slug(name)): house
             for dataset, houses in plan.houses.items()
@@ -72,6 +75,7 @@ class JobSettings:
             self.plan.config.models.get(job.model),
         )
         fit, keys = Fit(job.model, 0, study.training, 1, plugin=plugin), list_series(job.tasks)
+        own_factors = {found.function for found in list_recordings(job.tasks) if found.function}
         appliances = sorted({appliance for task in job.tasks for appliance in task.appliances})
         settings = _settings(
             "train",
@@ -80,6 +84,7 @@ class JobSettings:
                 without_profile(fit.network),
                 plugin and external.source_hash(plugin),
                 list(map(self._series_key, keys)),
+                list(map(external.hash_package_of, sorted(own_factors))),
                 LEARNT_TOGETHER,
             ],
             model=job.model,
@@ -194,6 +199,22 @@ class JobSettings:
         durations_s = json.loads(self.score(w))["durations_s"]
         return _settings("explain_errors", durations_s=durations_s)
 
+    def score_levels(self, w: Any) -> str:
+        return _settings("score_levels", **self._of_levels(w.study))
+
+    def contrast(self, w: Any) -> str:
+        study = self.plan.config.experiment(w.study)
+        vary = list(study.vary.items())
+        return _settings("contrast", method=study.analysis, vary=vary, **self._of_levels(w.study))
+
+    def _of_levels(self, name: str) -> dict[str, Any]:
+        study = self.plan.config.experiment(name)
+        return {
+            "factors": study.factors(self.plan.config.factors),
+            "thresholds_w": study.thresholds_w,
+            "durations_s": study.model_dump(include={"min_on_s", "min_off_s"}),
+        }
+
     def published(self, w: Any) -> str:
         return _settings("published", stamp=_stamp([PUBLISHED / "mae.csv"]))
 
@@ -293,7 +314,10 @@ class JobSettings:
         }
         used = {model for study in found.values() for model in study.get("models", ())}
         models = {name: config.models[name] for name in used & config.models.keys()}
-        return {"run": studies, "studies": found, "datasets": datasets, "models": models}
+        varied = {factor for study in found.values() for factor in study.get("vary", ())}
+        factors = {name: config.factors[name] for name in varied & config.factors.keys()}
+        sections = {"studies": found, "datasets": datasets, "models": models, "factors": factors}
+        return {"run": studies} | sections
 
     @staticmethod
     def _own_part(source: Source, house: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ _BY_PACKAGE = {
     "studies.recordings": "load inspect resample",
     "studies.households": "check train collect_predictions score published load_characteristics "
     "select regress explain_errors",
+    "studies.experiment": "score_levels contrast",
     "studies.requirements": "blocks check_blocks sweep summarise",
     "studies": "report",
     "pipeline": "provenance",

@@ -1,9 +1,9 @@
 """The table of an experiment's factors. `preprocessing/factors/` has their functions."""
 
-from math import inf
 from typing import NamedTuple
 
 Level = float | str
+ALL = 1e9  # more days or houses than any level has, and a number that JSON can hold
 CONTROL = "control"  # the `level` of a control in `scores.csv`
 
 
@@ -13,23 +13,28 @@ class Factor(NamedTuple):
     title: str
     change: str  # a level in words, where {} stands for the level
     axis_label: str = ""  # only a factor whose levels are ordered has one
-    neutral: float = 0  # the level of the house that the others are compared with
+    neutral: float | None = 0  # the level of the unchanged house; None is the period of the case
     more_is_easier: bool = False
     # A factor that subtracts is compared with a house that went through it at this level.
     control: Level | None = None
     changes_training_only: bool = False
+    changes_test_rows: bool = False  # then its control is the unchanged house on the shared rows
     adds_simulated_load: bool = False
+
+    @property
+    def has_control(self) -> bool:
+        return self.control is not None or self.changes_test_rows
 
 
 FACTORS = {
     "training_days": Factor(
-        "Training days", "training on only {} days", "Days", inf, True, changes_training_only=True
+        "Training days", "training on only {} days", "Days", ALL, True, changes_training_only=True
     ),
     "training_houses": Factor(
         "Training houses",
         "training on only {} houses",
         "Houses",
-        inf,
+        ALL,
         True,
         changes_training_only=True,
     ),
@@ -39,9 +44,11 @@ FACTORS = {
         "Days",
         more_is_easier=True,
         changes_training_only=True,
+        changes_test_rows=True,
     ),
-    # Its neutral level is the period of the case.
-    "period_s": Factor("Sampling period", "a sampling period of {} s", "Seconds"),
+    "period_s": Factor(
+        "Sampling period", "a sampling period of {} s", "Seconds", None, changes_test_rows=True
+    ),
     "resolution_wh": Factor("Meter resolution", "a meter resolution of {} Wh", "Step (Wh)"),
     "lost_pct": Factor("Lost readings", "losing {}% of the readings", "Lost (%)"),
     "background_pct": Factor(

@@ -40,17 +40,20 @@ def section(paragraph: str, provenance: dict[str, Any] | None) -> Section:
 def of_households(results: HouseholdsResults) -> str:
     houses = counted(results.scores.dropna(subset="mae").house.nunique(), "house")
     if run := results.run:
-        sentences = [
-            _data(run.dataset, run.study, houses, results.simulated),
-            _cleaning(run.dataset.cleaning),
-            _training(run),
-        ]
+        sentences = [of_training(run, results.simulated)]
     elif results.is_published:
         sentences = [f"We took the scores of {houses} from Tables 2 to 4 of {HOUSEHOLD_PAPER}."]
     else:
         which = ", which are simulated" if results.simulated else ""
         sentences = [f"We analysed the scores of {houses}{which}."]
-    return " ".join([*sentences, *_analysis(results), _tool(results.provenance)])
+    return " ".join([*sentences, *_analysis(results), name_tool(results.provenance)])
+
+
+def of_training(run: TrainingResults, simulated: bool) -> str:
+    """Return the sentences on the data, its cleaning and the training of the models."""
+    houses = counted(run.scores.house.nunique(), "house")
+    data = _data(run.dataset, run.study, houses, simulated)
+    return " ".join([data, _cleaning(run.dataset.cleaning), _training(run)])
 
 
 def of_requirements(results: RequirementsResults) -> str:
@@ -108,7 +111,7 @@ def of_requirements(results: RequirementsResults) -> str:
         "Clopper-Pearson bound on the fraction of such houses was above one half, and if one-sided "
         "t bounds with a doubled variance showed that its mean score was useful and within the "
         "tolerance of every other setting. The 5% risk was divided among the settings of a sweep.",
-        _tool(results.provenance),
+        name_tool(results.provenance),
     ]
     return " ".join(sentences)
 
@@ -180,7 +183,7 @@ def _training(run: TrainingResults) -> str:
         [
             f"From the mean power in regular time bins, we disaggregated {'; '.join(cases)}.",
             *(f"We trained {joined(models)} {how}." for how, models in by_training.items()),
-            f"We used {counted(len(study.seeds), 'seed')}. {describe_split(run)}",
+            f"We used {counted(len(study.seeds), 'seed')}. {_describe_split(run)}",
             f"An appliance was on above its threshold ({_thresholds(thresholds_w)}). Uses were "
             "counted, and F1 was scored, after bridging short pauses and dropping short "
             "activations, as NILMTK does.",
@@ -188,7 +191,7 @@ def _training(run: TrainingResults) -> str:
     )
 
 
-def describe_split(run: TrainingResults) -> str:
+def _describe_split(run: TrainingResults) -> str:
     """Return one or two sentences on which rows were trained on, and which were tested."""
     study = run.study
     if study.split == "time":
@@ -307,6 +310,6 @@ def _thresholds(thresholds_w: Iterable[tuple[str, float]]) -> str:
     )
 
 
-def _tool(provenance: dict[str, Any] | None) -> str:
+def name_tool(provenance: dict[str, Any] | None) -> str:
     version = provenance and provenance["versions"]["nilm-effects"]
     return f"All steps were run with nilm-effects{f' {version}' if version else ''}."

@@ -7,11 +7,12 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nilm_effects.files import write_text
+from nilm_effects.report.experiment import overview as experiment
 from nilm_effects.report.exports import Exports
 from nilm_effects.report.households import overview as households
 from nilm_effects.report.parts import StudyView
 from nilm_effects.report.requirements import overview as requirements
-from nilm_effects.report.results import HouseholdsResults, RequirementsResults
+from nilm_effects.report.results import ExperimentResults, HouseholdsResults, StudyResults
 
 SIMULATED = (
     "These homes are simulated. They show that the tool works, and say nothing of real homes."
@@ -19,7 +20,7 @@ SIMULATED = (
 
 
 def write_page(
-    studies: Sequence[tuple[HouseholdsResults | RequirementsResults, Path]],
+    studies: Sequence[tuple[StudyResults, Path]],
     notices: Sequence[str],
     path: Path,
 ) -> list[StudyView]:
@@ -41,10 +42,12 @@ def write_page(
     return views
 
 
-def make_view(study: HouseholdsResults | RequirementsResults) -> StudyView:
+def make_view(study: StudyResults) -> StudyView:
     """Return the answer, figures and tables that the report shows for a study."""
     if isinstance(study, HouseholdsResults):
         return households.view(study)
+    if isinstance(study, ExperimentResults):
+        return experiment.view(study)
     return requirements.view(study)
 
 

@@ -8,10 +8,12 @@ from typing import Any
 import pandas as pd
 
 from nilm_effects.config.datasets import Dataset
+from nilm_effects.config.experiment import Experiment
 from nilm_effects.config.households import AnalysisConfig, DisaggregationStudy
 from nilm_effects.config.plugins import Plugin
 from nilm_effects.config.requirements import Requirements
 from nilm_effects.preprocessing.metadata import BlocksMetadata
+from nilm_effects.registry.factors import Factor
 from nilm_effects.report.glossary import metric_name
 
 
@@ -81,3 +83,25 @@ class RequirementsResults:
     @property
     def simulated(self) -> bool:
         return "simulated" in self.tables["blocks"]
+
+
+@dataclass(frozen=True)
+class ExperimentResults:
+    name: str
+    study: Experiment
+    factors: dict[str, Factor]
+    run: TrainingResults
+    tables: dict[str, pd.DataFrame]  # contrasts, house_contrasts, sufficiency and swaps
+    provenance: dict[str, Any]
+
+    @property
+    def simulated(self) -> bool:
+        return "simulated" in self.run.scores
+
+    @property
+    def response(self) -> str:
+        """The short name of the score that is compared."""
+        return metric_name(self.study.analysis.response)
+
+
+StudyResults = HouseholdsResults | ExperimentResults | RequirementsResults

@@ -25,16 +25,23 @@ class Houses:
         houses = [
             find_house(name, self.present, self.where) for name in wanted or ()
         ] or self.present
-        for house in houses:
-            if house.name not in self.meters:
-                inventory = format_of(self.dataset).inventory(self.dataset, house)
-                self.meters[house.name] = list(inventory.meters)
-        meters = {house.name: self.meters[house.name] for house in houses}
+        meters = {house.name: self.meters_of(house) for house in houses}
         metering = find_metering(appliance, meters, self.where)
         # A house that was named stays in, so that the report can say why it has no score.
         chosen = {house.name: house for house in houses if wanted or house.name in metering}
         self.used |= chosen
         return sorted(chosen, key=names.natural)
+
+    def meters_of(self, house: HouseFiles) -> list[str]:
+        if house.name not in self.meters:
+            inventory = format_of(self.dataset).inventory(self.dataset, house)
+            self.meters[house.name] = list(inventory.meters)
+        return self.meters[house.name]
+
+    def metering(self, appliance: str) -> set[str]:
+        """Return every house of the data set that meters this appliance, without choosing it."""
+        meters = {house.name: self.meters_of(house) for house in self.present}
+        return find_metering(appliance, meters, self.where)
 
     def check_appliances(self, key: str, appliances: Iterable[str]) -> None:
         require_known_appliances(key, appliances, names.appliances(chain(*self.meters.values())))

@@ -10,7 +10,7 @@ import pandas as pd
 from nilm_effects.config import Config
 from nilm_effects.datasets.metadata import SourceMetadata
 from nilm_effects.io.frames import read_csv
-from nilm_effects.report.results import HouseholdsResults, RequirementsResults
+from nilm_effects.report.results import StudyResults
 from nilm_effects.studies.jobs import Plan
 
 
@@ -39,4 +39,4 @@ class StudyKind(NamedTuple):
     add_to_plan: Callable[[Plan, str], None]
     read_sources: Callable[[FinishedStudy], Sources]
     # It also receives the inspection of each house, and the study's provenance record.
-    read_results: Callable[[FinishedStudy, list[Any], Any], HouseholdsResults | RequirementsResults]
+    read_results: Callable[[FinishedStudy, list[Any], Any], StudyResults]

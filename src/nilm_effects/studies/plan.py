@@ -10,11 +10,17 @@ from nilm_effects.config.studies import TrainedStudy
 from nilm_effects.datasets.load import how_to_get, not_read
 from nilm_effects.errors import UserError
 from nilm_effects.registry.models import BASELINES, BLOCK_MODELS
+from nilm_effects.studies.experiment.kind import EXPERIMENT
 from nilm_effects.studies.households.kind import HOUSEHOLDS, PUBLISHED_SCORES
 from nilm_effects.studies.jobs import Plan
 from nilm_effects.studies.requirements.kind import REQUIREMENTS
 
-KINDS = {"households": HOUSEHOLDS, "published": PUBLISHED_SCORES, "requirements": REQUIREMENTS}
+KINDS = {
+    "households": HOUSEHOLDS,
+    "experiment": EXPERIMENT,
+    "published": PUBLISHED_SCORES,
+    "requirements": REQUIREMENTS,
+}
 
 
 def make_plan(values: Mapping[str, Any], origin: str) -> Plan:

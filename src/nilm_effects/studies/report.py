@@ -6,7 +6,7 @@ from pathlib import Path
 from nilm_effects.config import Config
 from nilm_effects.files import write_text
 from nilm_effects.report.page import as_text, write_page
-from nilm_effects.report.results import HouseholdsResults, RequirementsResults
+from nilm_effects.report.results import StudyResults
 from nilm_effects.studies.interface import FinishedStudy
 from nilm_effects.studies.plan import KINDS
 
@@ -29,9 +29,7 @@ def run(
     write_text(answers, "\n".join(map(as_text, views)))
 
 
-def read_results(
-    study: FinishedStudy, inspections: list[Path]
-) -> HouseholdsResults | RequirementsResults:
+def read_results(study: FinishedStudy, inspections: list[Path]) -> StudyResults:
     """Read all that the report shows of one study."""
     provenance = json.loads((study.folder / "provenance.json").read_bytes())
     inspected = [json.loads(path.read_bytes()) for path in inspections]

@@ -30,14 +30,11 @@ SHARED_TRAINING = 2
 
 class Curve(NamedTuple):
     keys: dict[str, Any]  # appliance, model, sweep and metric
+    axis: Axis
     points: pd.DataFrame  # the `POINT` columns, from the cheapest to the dearest
     scores: np.ndarray  # (houses, points), for the houses that have a score at every point
     zero_wh: np.ndarray  # by house: the MAE of the zero baseline
     constant_wh: np.ndarray  # by house: the MAE of the training houses' median
-
-    @property
-    def axis(self) -> Axis:
-        return AXES[self.keys["sweep"]]
 
     @property
     def baseline_wh(self) -> np.ndarray:
@@ -48,13 +45,14 @@ def curves_of(scores: pd.DataFrame) -> Iterator[Curve]:
     """Yield a curve for each appliance, model and sweep, and each metric that judges the model."""
     for key, rows in scores.groupby(["appliance", "model", "sweep"], sort=False):
         keys = dict(zip(("appliance", "model", "sweep"), key, strict=True))
-        cost = AXES[keys["sweep"]].amount(rows)
+        axis = AXES[keys["sweep"]]
+        cost = axis.amount(rows)
         points = rows[POINT].groupby(cost.to_numpy()).min().reset_index(drop=True)
         baselines = rows.reindex(columns=["mean_wh", "constant_mae_wh"]).groupby(rows.house).mean()
         for metric in block_model_of(keys["model"]).metrics:
             by_house = rows.groupby([rows.house, cost])[metric].mean().unstack().dropna()
             baselines_wh = baselines.loc[by_house.index].to_numpy().T
-            yield Curve(keys | {"metric": metric}, points, by_house.to_numpy(), *baselines_wh)
+            yield Curve(keys | {"metric": metric}, axis, points, by_house.to_numpy(), *baselines_wh)
 
 
 def bounds(values: np.ndarray, tail: float) -> tuple[np.ndarray, np.ndarray]:

@@ -32,7 +32,7 @@ def source_hash(plugin: Plugin) -> str:
     if isinstance(plugin, FunctionPlugin):  # it may have no file, and its fits are not reused
         return ""
     require_framework(plugin)
-    return _source_hash(plugin.path, plugin.python)
+    return hash_package_of(plugin.path, plugin.python)
 
 
 def fit_and_predict(fit: Fit, appliance: str, train: Rows, test: Rows, threads: int) -> np.ndarray:
@@ -60,7 +60,8 @@ def fit_and_predict(fit: Fit, appliance: str, train: Rows, test: Rows, threads: 
 
 
 @cache
-def _source_hash(path: str, python: Path | None) -> str:
+def hash_package_of(path: str, python: Path | None = None) -> str:
+    """Return a hash of the source files of the package that an import path starts with."""
     digest = hashlib.sha256()
     for file in json.loads(_run(path, python, ["locate", path]).splitlines()[-1]):
         digest.update(Path(file).read_bytes())

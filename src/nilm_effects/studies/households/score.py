@@ -60,7 +60,7 @@ def score_files(
     for (_, appliance), group in groups.items():
         step_ns = common_period_ns(periods[appliance])
         predictions = list(map(read_predictions, group))
-        scored = _score_periods(predictions, step_ns, durations_s)
+        scored = score_periods(predictions, step_ns, durations_s)
         for path, predicted, found in zip(group, predictions, scored, strict=True):
             noise = _measure_noise(predicted, other_meters)
             rows[path] = [row | noise | label for row in found]
@@ -79,7 +79,7 @@ def _measure_noise(predicted: Predictions, other_meters: OtherMeters) -> dict[st
     return dict.fromkeys(found, np.nan) if others_w is None else found
 
 
-def _score_periods(
+def score_periods(
     group: list[Predictions], common_ns: int, durations_s: Durations
 ) -> Iterator[list[dict[str, Any]]]:
     """Yield the rows of scores for each period of one house and appliance."""

@@ -14,6 +14,7 @@ from nilm_effects.preprocessing.rows import Rows
 from nilm_effects.preprocessing.series import Series, read_metadata, read_series
 from nilm_effects.preprocessing.split import LeftOut, TrainingData
 from nilm_effects.preprocessing.usable import find_house_rule
+from nilm_effects.studies.experiment.changes import changes_readings, read_changed
 from nilm_effects.studies.households.tasks import Evaluation, Recording, SeriesKey, Task
 
 
@@ -21,7 +22,7 @@ from nilm_effects.studies.households.tasks import Evaluation, Recording, SeriesK
 class RowReader:
     """Each method that returns rows raises LeftOut if they cannot be used.
 
-    Only the plugs that are needed are read, so that no other appliance can affect a score.
+    Of an unchanged house, only the plugs that are needed are read.
     """
 
     paths: dict[SeriesKey, Path]
@@ -84,4 +85,6 @@ class RowReader:
         return self._read(recording, [meter], is_tested), meter, self.threshold_w(house, appliance)
 
     def _read(self, recording: Recording, meters: list[str], is_tested: bool) -> Series:
+        if changes_readings(recording):
+            return read_changed(recording, self.paths, self.plan, is_tested)
         return read_series(self.paths[recording.series], [AGGREGATE, *meters])

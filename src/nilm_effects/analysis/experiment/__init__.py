@@ -1,0 +1,1 @@
+"""The statistics of an experiment, in which each house is its own control."""

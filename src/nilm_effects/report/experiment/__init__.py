@@ -1,0 +1,1 @@
+"""An experiment's part of the report."""

@@ -1,0 +1,1 @@
+"""An experiment: it changes one thing about each house, and scores the same house again."""
