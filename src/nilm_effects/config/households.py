@@ -47,6 +47,7 @@ class Training(Strict):
     recipe: Literal["fast", "paper"] = "fast"
     epochs: Positive | None = None
     fcn_epochs: Positive | None = None
+    steps_pct: Positive = Field(default=100, le=1000)
     window: Window = 99
 
     def require_window_for(self, models: list[str]) -> None:

@@ -41,7 +41,6 @@ class BlockConfig(DateRange):
 
 
 class BlockTraining(Training):
-    steps_pct: Positive = Field(default=100, le=1000)
     blocks_per_state: Integer = Field(default=1000, ge=10, le=100_000)
     tuning: Literal["published", "search"] = "published"
     search_steps: Integer = Field(default=20, ge=1, le=200)

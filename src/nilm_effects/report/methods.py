@@ -226,6 +226,8 @@ def _describe_training(model: str, run: TrainingResults) -> str:
         return "on single rows, without a network"
     training = training_for(model, run.study.training)
     length = f" for {training.epochs:g} epochs" if training.epochs else ""
+    if training.steps_pct != 100:
+        length += f", for {training.steps_pct:g}% of the usual number of steps"
     recipe = (
         f"with its own recipe{length}"
         if network_of(model).takes_sequences

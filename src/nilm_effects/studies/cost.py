@@ -67,7 +67,7 @@ def _of_disaggregator(study: Requirements, model: str, period_s: float, houses: 
     rows = houses * min(round(60 * 86_400 / period_s) + 1, TRAINING_ROWS)
     fit = fit_of(model, 0, study.training, period_s)
     (window_us,) = fit.network.profile.microseconds(study.training.recipe)
-    windows = recipe_for(fit, rows).windows * study.training.steps_pct / 100
+    windows = recipe_for(fit, rows).windows
     return START_S / 2 + windows * window_us / 1e6  # some fits share their compiled code
 
 

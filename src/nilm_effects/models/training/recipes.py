@@ -70,21 +70,22 @@ class Recipe:
 def training_for(model: str, training: Training) -> Training:
     """Return only the settings that affect this model, so that the others cannot retrain it."""
     if network_of(model).takes_sequences:
-        return Training(epochs=training.fcn_epochs or training.epochs)
+        return Training(epochs=training.fcn_epochs or training.epochs, steps_pct=training.steps_pct)
     return training.model_copy(update={"fcn_epochs": None})
 
 
 def recipe_for(fit: Fit, rows: int) -> Recipe:
     """Return a fit's recipe. `rows` is the number of known training rows, which is one epoch."""
     epochs, network = fit.training.epochs, fit.network
+    length = fit.training.steps_pct / 100
     if network.takes_sequences:
         batch, least, run, rate = 8 if fit.doublings else 16, 2, 256 << fit.doublings, 0.01
     elif fit.training.recipe == "paper":
-        windows, rate = ceil((epochs or 200) * rows), 0.0001 if network.gated else 0.001
+        windows, rate = ceil((epochs or 200) * rows * length), 0.0001 if network.gated else 0.001
         return Recipe("paper", windows, 512, 1, ceil(rows / 512), rate)
     else:
         batch, least, run, rate = 64, 8, network.run, 0.001 if network.gated else 0.002
-    windows = ceil(epochs * rows) if epochs else network.steps * batch * run
+    windows = ceil(length * (epochs * rows if epochs else network.steps * batch * run))
     # A short training gains more from more steps than from larger ones.
     batch = min(batch, max(least, windows // (run * 100)))
     return Recipe("fast", windows, batch, run, ceil(windows / (batch * run) / 5), rate)

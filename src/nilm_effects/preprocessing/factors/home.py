@@ -60,7 +60,7 @@ def _split(home: Home) -> tuple[slice, slice]:
 
 
 def _move_to_days_of(donor_ns: np.ndarray, time_ns: np.ndarray, start: float) -> np.ndarray:
-    """Move each day of `time_ns` to a day of the donor. `start` is a fraction of the donor's days."""
+    """Move each day of `time_ns` to a day of the donor, from the fraction `start` of them on."""
     days, rows = np.unique(donor_ns // DAY_NS, return_counts=True)
     days, own_day = days[rows >= WELL_COVERED * rows.max()], time_ns // DAY_NS
     place = (own_day - own_day[0] + int(start * len(days))) % len(days)

@@ -11,7 +11,7 @@ REFERENCE_DAYS = 7
 
 
 def slow_down(home: Home, period_s: float) -> Home:
-    """Replace each row by the mean of its longer period, for a model that expects the shorter one."""
+    """Replace each row by the mean of its longer period, and keep the number of rows."""
     _, group, rows = np.unique(
         home.time_ns // period_ns(period_s), return_inverse=True, return_counts=True
     )

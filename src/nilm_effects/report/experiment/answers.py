@@ -43,7 +43,7 @@ def answer(results: ExperimentResults) -> Answer:
 
 
 def ranked(contrasts: pd.DataFrame) -> pd.DataFrame:
-    """Return the contrasts that have an effect, with the largest ratio in either direction first."""
+    """Return the contrasts that have an effect, from the largest ratio in either direction."""
     found = contrasts.dropna(subset="effect_pct")
     size = np.abs(np.log1p(found.effect_pct.to_numpy(float) / 100))
     return found.iloc[np.argsort(-size, kind="stable")]
@@ -160,7 +160,8 @@ def _list_cautions(results: ExperimentResults) -> list[str]:
     if 0 < contrasts.houses.max() < FEWEST_HOUSES:
         cautions.append(
             f"With only {listed(scores.house.unique())}, this says nothing about homes in general. "
-            "Each interval covers the choice of test days in that house, and not the luck of training."
+            "Each interval covers the choice of test days in that house, and not the luck of "
+            "training."
         )
     if not results.study.retrain:
         cautions.append("The models were trained before each change, and met it only when tested.")

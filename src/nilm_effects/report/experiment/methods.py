@@ -72,8 +72,8 @@ def write_methods(results: ExperimentResults) -> str:
 def define_adequate(results: ExperimentResults) -> str:
     rules = results.study.analysis
     return (
-        f"A level is adequate in a house if its MAE is useful and within the tolerance. Useful means "
-        f"at least {100 * rules.least_skill:g}% lower than the MAE of the best constant baseline. "
-        f"The tolerance is {100 * rules.mae_tolerance:g}% of that baseline's MAE, above the MAE at "
-        "the factor's easiest level."
+        "A level is adequate in a house if its MAE is useful and within the tolerance. A useful "
+        f"MAE is at least {100 * rules.least_skill:g}% lower than that of the best constant "
+        "baseline. It is within the tolerance if it exceeds the MAE at the factor's easiest level "
+        f"by at most {100 * rules.mae_tolerance:g}% of that baseline's MAE."
     )

@@ -119,7 +119,7 @@ class VariantPlanner:
             where = "the study has" if is_seen else "one model is tested on only"
             raise UserError(
                 f"`swap_background: {wanted}` needs {wanted + 1} test houses, and {where} "
-                f"{len(ring)}. Use fewer partners, or more houses{'' if is_seen else ' in each fold'}."
+                f"{len(ring)}. Use fewer partners, more houses or fewer `folds`."
             )
         return key._replace(house=self._find_partners(ring, partner)[key.house])
 

@@ -11,7 +11,7 @@ from nilm_effects.config.plugins import Plugin
 from nilm_effects.config.requirements import BlockTraining
 from nilm_effects.models.plugins import external
 from nilm_effects.models.training import backend
-from nilm_effects.models.training.recipes import Fit, recipe_for, training_for
+from nilm_effects.models.training.recipes import Fit, training_for
 from nilm_effects.preprocessing.blocks.sections import BlockGrid
 from nilm_effects.preprocessing.blocks.storage import Blocks
 from nilm_effects.preprocessing.rows import Rows, concatenate_rows
@@ -23,16 +23,8 @@ class SeriesFit(NamedTuple):
     """A disaggregator's fit in a requirements study."""
 
     fit: Fit
-    steps_pct: float
     appliance: str
     block_s: float
-
-    def shortened(self, rows: int) -> Fit:
-        """Return the fit with `steps_pct` of its length. `rows` counts the known training rows."""
-        if self.steps_pct == 100:
-            return self.fit
-        epochs = recipe_for(self.fit, rows).windows * self.steps_pct / 100 / rows
-        return self.fit._replace(training=self.fit.training.model_copy(update={"epochs": epochs}))
 
 
 def fit_of(
@@ -69,8 +61,8 @@ def train_and_predict(
     else:
         hardware = {} if job.fit.network.is_baseline else backend.start(threads)
         rows, validation = _split(houses, job.fit)
-        trainer, fit = import_module(job.fit.network.trainer), job.shortened(int(rows.known.sum()))
-        model, _ = trainer.train(fit, rows, validation, label, checkpoint)
+        trainer = import_module(job.fit.network.trainer)
+        model, _ = trainer.train(job.fit, rows, validation, label, checkpoint)
         by_house = (
             (rows, np.hstack(model.with_scores(rows.bins, rows.aggregate_w)[::-1]))
             for rows in tested

@@ -175,9 +175,7 @@ class Sweep:
         find_rule = partial(find_house_rule, thresholds_w=self.study.thresholds_w)
         rules = [find_rule(blocks.metadata, self.appliance, period_s) for blocks in train]
         own = own._replace(threshold_w=float(np.median([rule.threshold_w for rule in rules])))
-        return disaggregators.SeriesFit(
-            own, fit.training.steps_pct, self.appliance, self.study.block_s
-        )
+        return disaggregators.SeriesFit(own, self.appliance, self.study.block_s)
 
     def _key(self, blocks: Blocks, period_s: float) -> str:
         digest = hashlib.sha256(self._digest(blocks.metadata["house"], period_s))
