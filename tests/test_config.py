@@ -170,6 +170,7 @@ def test_every_key_is_documented_with_its_default():
     sections = [Config, Plugin, datasets.Dataset, datasets.ChannelRule, datasets.Cleaning]
     sections += [datasets.Simulation, households.Households, households.Case, households.Training]
     sections += [households.AnalysisConfig, requirements.Requirements, requirements.BlockTraining]
+    sections += [experiment.Experiment, experiment.ExperimentAnalysis, experiment.FactorPlugin]
     for section in [*sections, requirements.SufficiencyCriteria]:
         for key, field in section.model_fields.items():
             assert key in documented

@@ -23,3 +23,11 @@ def test_the_demos_recover_what_was_planted(tmp_path):
     assert pd.read_csv(results / "demo_households/skill.csv").skill.min() > 0.2
     needs = pd.read_csv(results / "demo_requirements/requirements.csv", index_col="appliance")
     assert needs.rate_hz["television"] >= 1
+
+    contrasts = pd.read_csv(
+        results / "demo_experiment/contrasts.csv", index_col=["factor", "level"]
+    )
+    assert contrasts.supported["solar_kwp", 4]
+    assert contrasts.effect_pct["solar_kwp", 4] > 5 * abs(contrasts.effect_pct["resolution_wh", 1])
+    assert len(list(results.glob("_cache/fits/*.npz"))) == 8  # which the two demos share
+    assert "Adding 4 kWp of simulated solar raises" in (results / "answers.txt").read_text()

@@ -11,6 +11,7 @@ from pydantic import (
 
 from nilm_effects import names
 from nilm_effects.config.fields import (
+    AdaptDays,
     AllOrNames,
     Appliance,
     Fraction,
@@ -92,7 +93,7 @@ class DisaggregationStudy(TrainedStudy, Split):
     folds: Annotated[Integer, Field(ge=2)] | None = None
     test_dataset: str | None = None
     test_houses: NonEmptyList[str] | None = None
-    adapt_days: Annotated[NotNegative, Field(le=36_600)] = 0
+    adapt_days: AdaptDays = 0
     min_on_s: dict[Appliance, NotNegative] = {}
     min_off_s: dict[Appliance, NotNegative] = {}
 

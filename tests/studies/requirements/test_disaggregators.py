@@ -137,7 +137,9 @@ def test_a_long_recording_gives_a_bounded_number_of_training_rows(homes, monkeyp
 @pytest.mark.parametrize("model", ["fcn", "s2p"])
 def test_a_shortened_training_has_the_same_steps_for_any_number_of_houses(model, rows):
     fit = disaggregators.fit_of(model, 0, sweeps.study_of(**KEYS).training, 60)
-    short = disaggregators.fit_of(fit.model, 0, BlockTraining(steps_pct=20), fit.period_s)
+    short = disaggregators.fit_of(
+        model, 0, sweeps.study_of(**KEYS | {"training": {"steps_pct": 20}}).training, 60
+    )
     assert recipe_for(short, rows).steps == pytest.approx(recipe_for(fit, rows).steps / 5, abs=1)
 
 
