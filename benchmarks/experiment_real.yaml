@@ -9,11 +9,11 @@ studies:
     kind: experiment
     dataset: pecan
     cases: [{appliance: fridge, periods: [60]}]
-    training: {steps_pct: 6}
+    training: {steps_pct: 3}
     vary:
       training_days: [2, 7]
-      resolution_wh: [1, 10]
-      background_pct: [0, 200]
+      resolution_wh: [10]
+      background_pct: [0]
       solar_kwp: [4]
   solar_retrained: &solar
     kind: experiment

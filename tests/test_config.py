@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from nilm_effects.activations import find_rule
-from nilm_effects.config import Config, datasets, households, requirements
+from nilm_effects.config import Config, datasets, experiment, households, requirements
 from nilm_effects.config.datasets import Dataset
 from nilm_effects.config.fields import validated
 from nilm_effects.config.file import require_readable

@@ -66,6 +66,7 @@ class VariantPlanner:
         if self.study.split == "time":
             other = ()
         plugin, recordings = self.config.factors.get(variant.factor), []
+        function = plugin.function if plugin else None
         for key in own:
             donor = None
             if variant.factor == "add":
@@ -75,7 +76,7 @@ class VariantPlanner:
             elif variant.factor == "period_s" and self.study.retrain:
                 key = key._replace(period_s=float(variant.level))
             location = self._locate(key.dataset, variant)
-            recordings.append(Recording(key, variant, donor, location, plugin and plugin.function))
+            recordings.append(Recording(key, variant, donor, location, function))
         return tuple(recordings)
 
     def _choose_donor(

@@ -171,8 +171,8 @@ class TaskRunner:
     def _describe(self, evaluation: Evaluation) -> PredictionMetadata:
         recording = evaluation.recording
         house, variant = self.reader.metadata(recording), recording.variant
-        metadata = PredictionMetadata(  # type: ignore[typeddict-item]
-            **house,
+        metadata = PredictionMetadata(
+            **house,  # type: ignore[typeddict-item]
             appliance=self.appliance,
             threshold_w=self.reader.threshold_w(house, self.appliance),
             coverage=self.reader.coverage(recording),
