@@ -13,6 +13,7 @@ from nilm_effects.report.formatting import (
     fraction,
     interval,
     joined,
+    p_is,
     percent,
     words,
 )
@@ -80,9 +81,10 @@ def _describe_effect(row: Any, change: str, score: str) -> str:
         return f"{change} leaves {score} exactly the same in all {houses}."
     if not row.supported:
         return (
-            f"{change} has no established effect on {score}: the estimate is "
-            f"{percent(row.effect_pct)} (95% interval {interval(row.low_pct, row.high_pct)}), and "
-            f"the score is worse in {row.houses_worse} of {houses}."
+            f"{change} changes {score} by an estimated {percent(row.effect_pct)} (95% interval "
+            f"{interval(row.low_pct, row.high_pct)}), and makes it worse in {row.houses_worse} of "
+            f"{houses}. This is not established: {p_is(row.p_study)} after correcting for all "
+            "comparisons."
         )
     verb = "raises" if row.effect_pct > 0 else "lowers"
     ends = sorted([row.low_pct, row.high_pct], key=abs)
@@ -113,7 +115,7 @@ def describe_tolerances(results: ExperimentResults, only_established: bool = Fal
         is_established = row is not None
         if reference.counted_houses < FEWEST_HOUSES or (only_established and not is_established):
             continue
-        row = row or max(others, key=lambda row: row.adequate_houses)
+        row = row or max(reversed(others), key=lambda row: row.adequate_houses)
         case = f"the {words(row.appliance)}{_qualify(results, row)}"
         count = (
             f"{_name_point(results, row)} gives a useful MAE within the tolerance of "
