@@ -55,13 +55,12 @@ def test_a_run_times_its_plugin_but_not_a_fit_from_the_cache(tmp_path, path):
 
     def training_speeds():
         totals = json.loads(Path(path).read_text())
-        return {kind: totals[kind] for kind in totals if kind.startswith(("train", "cpu"))}
+        return {kind: totals[kind] for kind in totals if kind.startswith("train")}
 
     project = Project(tmp_path)
     assert "mean counts as a small network" in run()
     timed = training_speeds()
     assert timed
-    assert "cpu" not in timed
     said = run("--forcerun", "train")
     assert "roughly" in said
     assert "small network" not in said

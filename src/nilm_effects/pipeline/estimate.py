@@ -17,11 +17,13 @@ from nilm_effects.pipeline.speeds import Speeds, Work
 from nilm_effects.pipeline.stages import TRAINING_STAGES
 from nilm_effects.pipeline.time_left import TimedJob, estimate_time_left
 from nilm_effects.progress import duration
+from nilm_effects.registry.models import network_of
 from nilm_effects.report.formatting import joined
 from nilm_effects.studies import cost
 
-CPU, GPU = "cpu", "gpu"  # the kinds of all training jobs on each device
+CPU, GPU = "cpu", "gpu"  # the kinds of all jobs on each device
 JOB_S = 0.2  # to start and end any job
+BASELINE_FRACTION = 0.12  # of the time that the plan allows for a network's rows and predictions
 THREAD_GAIN = 0.5  # until it is timed, four threads are taken to halve the time
 BYTES_PER_S = {"load": 40e6, "inspect": 150e6, "resample": 150e6, "blocks": 50e6}
 SIMULATED_ROW_BYTES = 30
@@ -40,11 +42,7 @@ class Estimator:
     def expect(self, job: Any) -> TimedJob:
         """Return a job's expected seconds, and how many such jobs can run at once."""
         limits = self.workflow.resource_settings
-        if self.workflow.is_local(job.rule):
-            cores = limits.cores if self.workflow.local_exec else limits.local_cores
-            at_once = (cores or 1) // job.threads
-        else:
-            at_once = limits.nodes or 1
+        at_once = (limits.nodes or 1) if self._is_cluster else (limits.cores or 1) // job.threads
         if self._device(job) == GPU and "gpu" in self.workflow.global_resources:
             at_once = min(at_once, self.workflow.global_resources["gpu"].value)
         return TimedJob(job.rule.name, self.speeds.expected_s(self._work(job)), max(at_once, 1))
@@ -80,14 +78,21 @@ class Estimator:
 
     def learn(self, finished: Iterable[tuple[Any, float]]) -> None:
         """Remember how long these jobs took, except those that took a fit from the cache."""
-        if self.workflow.local_exec:  # a cluster's times include its queue
+        if not self._is_cluster:  # a cluster's times include its queue
             timed = [(job, seconds) for job, seconds in finished if not _reused_a_fit(job)]
             self.speeds.record((self._work(job), seconds) for job, seconds in timed)
+
+    @property
+    def _is_cluster(self) -> bool:
+        limits = self.workflow.resource_settings
+        if self.workflow.output_settings.dryrun:  # which does not know its executor
+            return bool((limits.nodes or 0) > (limits.cores or 1))
+        return not self.workflow.local_exec
 
     def _describe_time(self, jobs: list[Any]) -> str:
         seconds = estimate_time_left(list(map(self.expect, jobs)), now=0)
         cores = self.workflow.resource_settings.cores or 1
-        if not self.workflow.local_exec:
+        if self._is_cluster:
             return f"roughly {duration(seconds)} on the cluster, plus the time in its queue"
         gpu = " and a GPU" if GPU in map(self._device, jobs) else ""
         return f"roughly {duration(seconds)} on {counted(cores, 'core')}{gpu}"
@@ -97,11 +102,11 @@ class Estimator:
         if rule in TRAINING_STAGES:
             return self._training_work(job)
         if rule in BYTES_PER_S:
-            return Work(JOB_S + self._bytes(w) / BYTES_PER_S[rule], (rule,), (CPU,))
+            return Work(JOB_S + self._bytes(w) / BYTES_PER_S[rule], (rule, CPU))
         studies = [w.study] if w.get("study") else self.plan.targets
         targets = sum(len(self.plan.targets.get(study, ())) for study in studies)
         fixed_s, target_s = SUMMARY_S.get(rule, OTHER_SUMMARY_S)
-        return Work(fixed_s + target_s * targets, (rule,), (CPU,))
+        return Work(fixed_s + target_s * targets, (rule, CPU))
 
     def _training_work(self, job: Any) -> Work:
         w, model = job.wildcards, self._model(job)
@@ -109,6 +114,7 @@ class Estimator:
             seconds = self.plan.sweeps[w.study].part_s[self.job_settings.appliance(w), model]
         else:
             seconds = self.job_settings.training(w).job.seconds
+            seconds *= BASELINE_FRACTION if network_of(model).is_baseline else 1
         seconds, device = seconds / job.threads**THREAD_GAIN, self._device(job)
         kind = f"{job.rule.name} {model} {device}"
         # A reference figure that is a guess says nothing about the speed of other jobs.

@@ -21,6 +21,7 @@ from nilm_effects.pipeline.time_left import TimedJob, estimate_time_left
 from nilm_effects.progress import duration, shows_jobs
 
 REPORT, ANSWERS = Path("results/report.html"), Path("results/answers.txt")
+FAILURES = LogEvent.JOB_ERROR, LogEvent.GROUP_ERROR
 LINE_EVERY_S = 60  # where the output is a file and not a terminal
 # Snakemake's messages on a failed job, whose cause is reported at the end instead.
 ABOUT_A_FAILED_JOB = ("CalledProcessError", "Exiting because a job", "At least one job")
@@ -32,7 +33,7 @@ class Terminal:
     def __init__(self, workflow: Any, estimator: Estimator) -> None:
         self.workflow, self.estimator = workflow, estimator
         self.jobs: dict[int, TimedJob] = {}
-        self.failed_logs: dict[int, list[str]] = {}
+        self.failed_logs: dict[int, list[Path]] = {}
         self.began, self.stopped = time.monotonic(), threading.Event()
         self.display = threading.Thread(target=self._show_progress, daemon=True)
         settings = workflow.output_settings
@@ -64,7 +65,7 @@ class Terminal:
 
     def fail(self, snakemake_logs: list[str]) -> None:
         self._stop()
-        causes = (_cause(Path(log)) for logs in self.failed_logs.values() for log in logs)
+        causes = map(_cause, filter(None, self.failed_logs.values()))
         print(
             *dict.fromkeys(causes),
             "The run did not finish, so there is no new report. Its finished work is kept: correct "
@@ -92,14 +93,19 @@ class Terminal:
         elif event == LogEvent.JOB_FINISHED and (job := self.jobs.get(fields["job_id"])):
             job.ended = time.monotonic()
             self.failed_logs.pop(fields["job_id"], None)  # a cluster has retried it
-        elif event == LogEvent.JOB_ERROR and (job := self.jobs.get(fields["jobid"])):
-            job.ended = time.monotonic()
-            self.failed_logs[fields["jobid"]] = fields["log"]
+        elif event in FAILURES:
+            # If one job of a cluster's group fails, Snakemake reports the group, and then each job.
+            group = fields.get("job_error_info") or [fields]
+            logs = [Path(log) for failed in group for log in failed["log"]]
+            for failed in group:
+                if job := self.jobs.get(failed["jobid"]):
+                    job.ended = time.monotonic()
+                    self.failed_logs.setdefault(failed["jobid"], logs)
         elif message.startswith("Nothing to be done"):
             print("Nothing to be done: the results are up to date.", file=sys.stderr)
             self.succeed()
             return False
-        is_repeated = event == LogEvent.JOB_ERROR or any(map(message.count, ABOUT_A_FAILED_JOB))
+        is_repeated = event in FAILURES or any(map(message.count, ABOUT_A_FAILED_JOB))
         return not self.is_quiet or (record.levelno >= logging.WARNING and not is_repeated)
 
     def _status(self) -> str:
@@ -129,13 +135,15 @@ class Terminal:
             self.display.join()
 
 
-def _cause(log: Path) -> str:
-    """Return a failed job's own error message, or else where to look for the cause."""
-    text = log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
-    _, found, message = f"\n{text}".rpartition("\nError: ")
-    if found:
-        return f"Error: {message.strip()}"
-    last_line = "".join(text.strip().splitlines()[-1:]) or "nothing"
+def _cause(logs: list[Path]) -> str:
+    """Return the error message in a failed job's or group's logs, or else where to look for it."""
+    texts = {log: log.read_text("utf-8", "replace") for log in logs if log.exists()}
+    for text in texts.values():
+        _, found, message = f"\n{text}".rpartition("\nError: ")
+        if found:
+            return f"Error: {message.strip()}"
+    log = max(logs, key=lambda log: len(texts.get(log, "")))
+    last_line = "".join(texts.get(log, "").strip().splitlines()[-1:]) or "nothing"
     return (
         f"Error: a job stopped unexpectedly, or was killed, for example for lack of memory. Its "
         f"log is {log}, and ends with: {last_line}"
