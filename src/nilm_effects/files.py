@@ -99,14 +99,21 @@ def take_lock(descriptor: int, how: int) -> bool:
     return True
 
 
+class Busy(Exception):
+    """Another process is writing the same file."""
+
+
 @contextmanager
-def one_at_a_time(path: Path) -> Iterator[None]:
-    """Wait while another process is in this block for `path`, which is a file that they write."""
+def one_at_a_time(path: Path, wait: bool) -> Iterator[None]:
+    """Let one process at a time write `path`. The others wait, or else raise Busy."""
     lock = path.with_suffix(".lock")
     descriptor = open_lock(lock)
     try:
-        take_lock(descriptor, fcntl.LOCK_EX)
-        yield
+        if not take_lock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB):
+            raise Busy
+        try:
+            yield
+        finally:
+            lock.unlink(missing_ok=True)
     finally:
-        lock.unlink(missing_ok=True)
         os.close(descriptor)

@@ -17,6 +17,7 @@ from nilm_effects.config.fields import (
     Fraction,
     ImportPath,
     Integer,
+    Label,
     ModelName,
     NonEmptyList,
     NotNegative,
@@ -44,7 +45,7 @@ LEVEL_TYPES: dict[str, Any] = {
     "remove": Appliance,
     "swap_background": Annotated[Integer, Field(ge=1, le=MAX_LEVELS)],
 }
-OWN_LEVEL = Annotated[float, Field(allow_inf_nan=False)] | Annotated[str, Field(min_length=1)]
+OWN_LEVEL = Annotated[float, Field(allow_inf_nan=False)] | Label
 
 
 class FactorPlugin(Strict):

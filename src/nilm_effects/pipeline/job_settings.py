@@ -29,6 +29,7 @@ from nilm_effects.names import house_key, natural, slug
 from nilm_effects.pipeline.stages import STAGES
 from nilm_effects.registry.models import LEARNT_TOGETHER, block_model_of, without_profile
 from nilm_effects.studies.code_hashes import hash_stage
+from nilm_effects.studies.experiment.variants import describe_factors
 from nilm_effects.studies.households.fitting import ADAPTATION
 from nilm_effects.studies.households.tasks import SeriesKey, list_recordings, list_series
 from nilm_effects.studies.jobs import Job, Plan
@@ -210,7 +211,7 @@ class JobSettings:
     def _of_levels(self, name: str) -> dict[str, Any]:
         study = self.plan.config.experiment(name)
         return {
-            "factors": study.factors(self.plan.config.factors),
+            "factors": describe_factors(self.plan.config, name),
             "thresholds_w": study.thresholds_w,
             "durations_s": study.model_dump(include={"min_on_s", "min_off_s"}),
         }

@@ -32,6 +32,8 @@ def run(config: Config, times: list[Path], provenance: Path, timings: Path) -> N
     rows = [{"job": _job(path)} | json.loads(path.read_bytes()) for path in times]
     for fit in (fit for fit in fits if "seconds" in fit):
         job = "house {house}, {appliance} at {period_s:g} s".format(**fit)
+        if "factor" in fit:
+            job += ", {factor} {level}".format(**fit)
         rows.append(fit | {"stage": "fit", "job": job})
 
     installed = {

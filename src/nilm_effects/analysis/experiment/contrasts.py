@@ -128,7 +128,6 @@ def contrast_houses(
                     "houses_better": np.count_nonzero(worse_sign * log_ratios < 0),
                     "response": response,
                     "compared_with": CONTROL if factors[name].has_control else "unchanged",
-                    "simulated_load": factors[name].adds_simulated_load,
                 }
             )
     table = pd.DataFrame(rows)

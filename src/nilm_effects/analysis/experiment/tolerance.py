@@ -48,7 +48,7 @@ def find_adequate_levels(
                     "enough": (table.index == verdict.enough) & (verdict.kind == "enough"),
                 }
                 parts.append(table.assign(**keys, factor=name, **found)[COLUMNS])
-    return pd.concat(parts) if parts else pd.DataFrame(columns=COLUMNS)
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS)
 
 
 def _make_curve(rows: pd.DataFrame, name: str, factor: Factor, order: list[str]) -> Curve:

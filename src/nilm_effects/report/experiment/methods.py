@@ -20,7 +20,7 @@ HOW = {
     "solar_kwp": "Solar output was simulated with pvlib's clear-sky model, and a random roof and "
     "random clouds for each house.",
     "ev_kw": "Car charging was simulated as evening sessions with a median of 12 kWh.",
-    "add": "An added appliance was a real trace from a donor house, moved by whole days.",
+    "add": "An added appliance was a donor house's trace, moved by whole days.",
 }
 
 

@@ -29,7 +29,12 @@ from nilm_effects.preprocessing.predictions import (
 )
 from nilm_effects.preprocessing.series import DAY_NS, period_ns
 from nilm_effects.registry.factors import CONTROL, Factor, Level, Variant
-from nilm_effects.studies.experiment.levels import group_by_house, identify_variant, read_levels
+from nilm_effects.studies.experiment.levels import (
+    group_by_house,
+    identify_variant,
+    read_levels,
+    with_numeric_levels,
+)
 from nilm_effects.studies.households.score import Durations, rule_of
 
 
@@ -59,6 +64,12 @@ def run(
         "sufficiency": find_adequate_levels(scored, factors, levels, method.criteria),
         "swaps": attribute_error(scored),
     }
+    simulated = [name for name, factor in factors.items() if factor.adds_simulated_load]
+    for name, table in tables.items():
+        if "factor" in table:
+            tables[name] = with_numeric_levels(table).assign(
+                simulated_load=table.factor.isin(simulated)
+            )
     write_tables(tables, scored, scores.parent)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from nilm_effects.metrics import RESPONSES
 from nilm_effects.models.plugins import external
 from nilm_effects.report.results import ExperimentResults
-from nilm_effects.studies.experiment.variants import VariantPlanner
+from nilm_effects.studies.experiment.variants import VariantPlanner, describe_factors
 from nilm_effects.studies.households import planning
 from nilm_effects.studies.households.kind import read_training, read_training_sources
 from nilm_effects.studies.households.tasks import list_tasks
@@ -47,7 +47,7 @@ def _read_results(
     return ExperimentResults(
         study.name,
         settings,
-        settings.factors(study.config.factors),
+        describe_factors(study.config, study.name),
         read_training(study, inspections, errors=pd.DataFrame()),
         study.read_tables(TABLES),
         provenance,

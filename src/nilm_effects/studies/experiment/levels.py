@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from nilm_effects.preprocessing.common_grid import common_period_ns, on_common_grid
 from nilm_effects.preprocessing.metadata import PredictionMetadata, VariantMetadata, identify
 from nilm_effects.preprocessing.predictions import (
@@ -32,6 +34,14 @@ def identify_variant(metadata: PredictionMetadata) -> dict[str, Any]:
     if not variant:
         return identify(metadata) | {"factor": None, "level": None}
     return identify(metadata) | {key: dict(variant)[key] for key in ("period_s", "factor", "level")}
+
+
+def with_numeric_levels(table: pd.DataFrame) -> pd.DataFrame:
+    """Make negative levels numbers, because text that starts with a minus is written quoted."""
+    if "level" not in table:
+        return table
+    levels = [float(level) if str(level).startswith("-") else level for level in table.level]
+    return table.assign(level=pd.Series(levels, table.index, object))
 
 
 def group_by_house(paths: list[Path]) -> list[HousePredictions]:

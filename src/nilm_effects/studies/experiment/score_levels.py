@@ -10,7 +10,12 @@ from nilm_effects.preprocessing.metadata import PredictionMetadata
 from nilm_effects.preprocessing.predictions import list_predictions, read_prediction_metadata
 from nilm_effects.preprocessing.series import period_ns
 from nilm_effects.registry.factors import CONTROL, Factor
-from nilm_effects.studies.experiment.levels import group_by_house, identify_variant, read_levels
+from nilm_effects.studies.experiment.levels import (
+    group_by_house,
+    identify_variant,
+    read_levels,
+    with_numeric_levels,
+)
 from nilm_effects.studies.households.score import Durations, score_files, score_periods
 
 NAMES = ["house", "appliance", "period_s", "factor", "level"]
@@ -46,8 +51,11 @@ def run(
                 rows += [row | _describe(level.metadata, factor) for row in scored]
 
     table = pd.DataFrame(rows).drop(columns=list(label))
-    write_csv(table[[*NAMES, *table.columns.drop(NAMES)]].assign(**label), scores)
-    write_csv(pd.DataFrame(reasons, columns=[*NAMES, "reason"]).assign(**label), left_out)
+    for found, path in (
+        (table[[*NAMES, *table.columns.drop(NAMES)]], scores),
+        (pd.DataFrame(reasons, columns=[*NAMES, "reason"]), left_out),
+    ):
+        write_csv(with_numeric_levels(found).assign(**label), path)
 
 
 def _describe(metadata: PredictionMetadata, factor: Factor | None) -> dict[str, Any]:

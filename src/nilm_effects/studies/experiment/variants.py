@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import cache
 
+from nilm_effects.config import Config
 from nilm_effects.config.experiment import Experiment
 from nilm_effects.datasets import is_simulated
 from nilm_effects.errors import UserError
-from nilm_effects.registry.factors import Variant
+from nilm_effects.registry.factors import Factor, Variant
 from nilm_effects.registry.formats import FORMATS
 from nilm_effects.studies.experiment.donors import find_donors, find_partners, shuffled
 from nilm_effects.studies.households.planning import open_dataset
@@ -14,7 +15,19 @@ from nilm_effects.studies.households.tasks import Evaluation, Recording, SeriesK
 from nilm_effects.studies.jobs import Plan
 
 
+def describe_factors(config: Config, name: str) -> dict[str, Factor]:
+    """Return an experiment's factors. An appliance from a simulated donor is labelled so."""
+    study = config.experiment(name)
+    factors = study.factors(config.factors)
+    if "add" in factors and is_simulated(config.datasets[study.donor_dataset or study.dataset]):
+        change = "adding a simulated house's {}"
+        factors["add"] = factors["add"]._replace(change=change, adds_simulated_load=True)
+    return factors
+
+
 class VariantPlanner:
+    """Plans the levels of one experiment, and adds any donor houses to the plan."""
+
     def __init__(self, plan: Plan, name: str) -> None:
         self.plan, self.config = plan, plan.config
         self.study: Experiment = plan.config.experiment(name)

@@ -55,12 +55,13 @@ class CachedModel:
     store: Path
     threads: int
     label: str
+    waits: bool  # for another study's job that is training the same model, or else raises Busy
     _predictor: Predictor | None = None
 
     def train(self) -> tuple[Path, dict[str, Any]]:
         """Return the saved model and the record of its training."""
         files = self._files
-        with one_at_a_time(files.model):  # another study's job may be training the same model
+        with one_at_a_time(files.model, self.waits):
             _forget_if_deleted(files)
             return files.model, files.get(lambda: self._timed(self._train))[1]
 
@@ -155,7 +156,8 @@ class CachedModel:
         print(
             f"{self.label}: trained in {duration(seconds)} ({hardware['device']})", file=sys.stderr
         )
-        return predicted_w, record | hardware | {"seconds": round(seconds, 2)}
+        timing = {"seconds": round(seconds, 2), "cached_as": self._files.model.stem}
+        return predicted_w, record | hardware | timing
 
 
 def _forget_if_deleted(files: fit_cache.CachedFit) -> None:

@@ -56,10 +56,15 @@ def _read_sources(study: FinishedStudy) -> Sources:
 def read_training_sources(study: FinishedStudy) -> Sources:
     """Return the houses that a households study or an experiment read, and its fits."""
     houses = json.loads((study.folder / "jobs" / "sources.json").read_bytes())
-    fits = []
+    fits, timed = [], set()
     for metadata in map(read_prediction_metadata, list_predictions(study.folder / "predictions")):
         which = identify(metadata) | dict(metadata.get("variant", {}))
-        fits += [which | fit for fit in metadata["fits"]]
+        for fit in metadata["fits"]:
+            if fit.get("cached_as") in timed:  # one model can serve many houses and levels
+                del fit["seconds"]
+            elif "cached_as" in fit:
+                timed.add(fit["cached_as"])
+            fits.append(which | fit)
     return Sources([], houses, fits)
 
 

@@ -1,7 +1,9 @@
 """This stage runs some tasks of one model, and saves the trained models and their predictions."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from statistics import median
 
@@ -11,7 +13,7 @@ from nilm_effects.config.datasets import Cleaning
 from nilm_effects.config.households import Split, Training
 from nilm_effects.config.plugins import Plugin
 from nilm_effects.errors import UserError
-from nilm_effects.files import atomic_write, link
+from nilm_effects.files import Busy, atomic_write, link
 from nilm_effects.models.saved import TrainingOrigin
 from nilm_effects.models.training.recipes import Fit, training_for
 from nilm_effects.names import counted, find_meter
@@ -38,17 +40,19 @@ def run(
     folder: Path,
 ) -> None:
     """Write the predictions into `folder`, and the models into its subfolder `models`."""
-    reader, errors = RowReader(dict(series), plan, thresholds_w), []
+    reader, numbers, errors = RowReader(dict(series), plan, thresholds_w), count(), []
     with atomic_write(folder) as scratch:
         scratch.mkdir()
-        for number, task in enumerate(tasks):
+        queue = deque((task, name, False) for task in tasks for name in task.appliances)
+        while queue:
+            task, appliance, waits = queue.popleft()
             fit = Fit(model, task.seed, training_for(model, training), 0, plugin=plugin)
+            runner = TaskRunner(task, appliance, fit, reader, store, threads, scratch, waits)
             try:
-                for appliance in task.appliances:
-                    runner = TaskRunner(task, appliance, fit, reader, store, threads, scratch)
-                    for place, predictions in enumerate(runner.run()):
-                        which = f"{number}_{task.appliances.index(appliance)}_{place}"
-                        predictions.write(scratch / f"{which}.parquet")
+                for predictions in list(runner.run()):
+                    predictions.write(scratch / f"{next(numbers)}.parquet")
+            except Busy:  # another study's job is training this model, so the rest goes first
+                queue.append((task, appliance, True))
             except UserError as error:  # the other tasks still go into the cache
                 errors.append(error)
         if errors:
@@ -66,6 +70,7 @@ class TaskRunner:
     store: Path
     threads: int
     folder: Path
+    waits: bool
 
     def run(self) -> Iterator[Predictions]:
         """Yield the predictions for each test house, or the reason why it has none."""
@@ -122,7 +127,8 @@ class TaskRunner:
             simulated=houses[0]["simulated"],
             cleaning=Cleaning(**houses[0]["cleaning"]),
         )
-        model = CachedModel(fit, parts, origin, self.store, self.threads, self._label(origin))
+        label = self._label(origin)
+        model = CachedModel(fit, parts, origin, self.store, self.threads, label, self.waits)
         return model, learnt.index(meter)
 
     def _label(self, origin: TrainingOrigin) -> str:
