@@ -6,9 +6,9 @@ from nilm_effects.config.households import Training
 from nilm_effects.models.saved import FcnSettings, Output
 from nilm_effects.models.training import sequence_trainer
 from nilm_effects.models.training.recipes import Fit, recipe_for
-from nilm_effects.models.training.sequence_batches import SequenceBatches
+from nilm_effects.models.training.sequence_batches import SAME_HOUSE, UNSEEN_HOUSES, SequenceBatches
 from nilm_effects.preprocessing.footprints import footprints
-from nilm_effects.preprocessing.rows import Rows
+from nilm_effects.preprocessing.rows import Rows, concatenate_rows
 
 
 def house(rows, seed=0):
@@ -62,9 +62,27 @@ def test_a_planted_gain_and_lag_between_plug_and_meter_are_found():
     assert np.abs(found_w - seen_w).max() < 60
 
 
+def test_each_training_house_has_its_own_standby_power_and_its_donors_vary():
+    houses = [house(3000, seed) for seed in range(3)]
+    houses = [
+        Rows(rows.bins, rows.aggregate_w + standby_w, rows.appliance_w[:, :1] + standby_w)
+        for rows, standby_w in zip(houses, (0, 20, 50), strict=True)
+    ]
+    fit = Fit("fcn", 0, Training(epochs=10), 60)
+    drawn = SequenceBatches(concatenate_rows(houses), fit, recipe_for(fit, 9000), UNSEEN_HOUSES)
+    (output,) = drawn.outputs
+    assert (output.standby_w, output.unit_w) == (20, 1000)
+    total_w, targets = map(np.concatenate, zip(*drawn, strict=True))
+    power_w = targets[..., 0] * 1000
+    assert np.log(power_w[power_w > 0] / 1000).std() == pytest.approx(
+        UNSEEN_HOUSES.donor_gain_sd, rel=0.25
+    )
+    assert np.nanquantile(total_w - power_w, 0.01) > 0
+
+
 def test_a_remixed_sequence_is_a_real_rest_plus_its_targets():
     rows, fit = house(5000), Fit("fcn", 0, Training(epochs=5), 60)
-    drawn = SequenceBatches(rows, fit, recipe_for(fit, 5000))
+    drawn = SequenceBatches(rows, fit, recipe_for(fit, 5000), SAME_HOUSE)
     total_w, targets = map(np.concatenate, zip(*drawn, strict=True))
     rest_w = total_w - targets @ [output.unit_w for output in drawn.outputs]
     assert 0 < np.nanmin(rest_w) < np.nanmax(rest_w) < 500

@@ -12,7 +12,7 @@ from nilm_effects.models.saved import WindowSettings
 from nilm_effects.models.training import backend
 from nilm_effects.models.training.loop import assemble
 from nilm_effects.models.training.scaling import Scaling
-from nilm_effects.models.window_model import KerasWindowModel
+from nilm_effects.models.window_model import KerasWindowModel, for_fast_training
 from nilm_effects.registry.models import NETWORKS
 
 
@@ -53,6 +53,21 @@ def test_shared_s2p_has_the_outputs_and_gradients_of_the_plain_one(window, run):
     for right, ours in zip(*found, strict=True):
         assert np.linalg.norm(right) > 0
         assert np.linalg.norm(ours - right) < 1e-3 * np.linalg.norm(right)
+
+
+@pytest.mark.parametrize("name", [name for name, network in NETWORKS.items() if network.rank])
+def test_two_factors_multiply_out_to_the_published_network(name):
+    network, module = NETWORKS[name], import_module(f"nilm_effects.models.networks.{name}")
+    window = network.least_window
+    thin = KerasWindowModel(for_fast_training(module.layers(window, 5)), network, window)
+    full = KerasWindowModel(module.layers(window), network, window)
+    rng = np.random.default_rng(0)
+    thin.set_weights([w + rng.normal(0, 0.01, w.shape) for w in thin.get_weights()])
+    full.set_weights(thin.get_full_weights())
+    inputs = rng.normal(0, 3, (4, window + network.run - 1)).astype("f4")
+    right = thin.predict_on_batch(inputs)
+    assert right.std(axis=0).min() > 1e-4
+    np.testing.assert_allclose(full.predict_on_batch(inputs), right, atol=1e-5, rtol=1e-3)
 
 
 def test_shared_sgn_has_the_outputs_of_one_window_at_a_time():

@@ -19,9 +19,9 @@ class WindowPredictor:
         self.settings: NetworkSettings = settings
         self.model, self.network = model, model.network
         self.window, self.scaling = settings.window, settings.scaling
-        self.has_binary_gate = settings.recipe == "fast"
+        self.recipe = settings.recipe
         self.receptive_field = self.window
-        self.stride = 1 if self.network.overlaps else self.window
+        self.stride = settings.stride if self.network.overlaps else self.window
 
     def weights(self) -> list[np.ndarray]:
         return self.model.get_weights()
@@ -68,4 +68,4 @@ class WindowPredictor:
         if not self.network.gated:
             return outputs
         logit, power = np.moveaxis(outputs, -1, 0)
-        return power * (logit > 0 if self.has_binary_gate else expit(logit))
+        return power * (logit > 0 if self.recipe == "fast" else expit(logit))

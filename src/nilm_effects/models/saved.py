@@ -24,6 +24,7 @@ class WindowSettings(Strict):
     window: Window
     recipe: Literal["fast", "paper"]
     scaling: Scaling
+    stride: int = Field(default=1, ge=1, le=31)  # between the overlapping windows that are averaged
 
 
 class Output(NamedTuple):

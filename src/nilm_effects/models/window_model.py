@@ -1,20 +1,25 @@
 """What training and prediction need from a network that takes windows, and its Keras version."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from itertools import chain
 from typing import Protocol
 
 import keras
 import numpy as np
 
+from nilm_effects.models.networks.matrix_convolution import MatrixConvolution
 from nilm_effects.models.training.loop import (
     HasWeights,
     TrainingStepper,
     adam,
     assemble,
+    muon,
 )
 from nilm_effects.models.training.recipes import Recipe
 from nilm_effects.models.training.steps import Loss, Stepper, compile_prediction, make_stepper
 from nilm_effects.registry.models import Network
+
+LEAST_FOR_MUON = 11  # rows and columns of a matrix; the narrow first and last layers get Adam
 
 
 class WindowModel(HasWeights, Protocol):
@@ -29,15 +34,24 @@ class WindowModel(HasWeights, Protocol):
         """Return a stepper that trains this model's weights."""
 
 
+def for_fast_training(layers: list[keras.Layer]) -> list[keras.Layer]:
+    """Return the layers without dropout, and with convolutions that Muon can train."""
+    return [
+        MatrixConvolution(layer) if isinstance(layer, keras.layers.Conv1D) else layer
+        for layer in layers
+        if not isinstance(layer, keras.layers.Dropout)
+    ]
+
+
 class KerasWindowModel:
     """Keras layers as a `WindowModel`. Training and prediction share the layers' weights."""
 
     def __init__(
-        self, layers: list[keras.Layer], network: Network, window: int, name: str | None = None
+        self, layers: list[keras.Layer], network: Network, window: int, graph: Hashable = None
     ) -> None:
-        """Models with the same `name` and window share their compiled code."""
+        """Models with the same `graph` share their compiled code. See `steps.py`."""
         self.layers, self.network, self.window = layers, network, window
-        self.graph = name and (name, window)
+        self.graph = graph
         self.model = assemble(layers, window + network.run - 1)
         self.predict = compile_prediction(self.model, self.graph)
 
@@ -47,9 +61,21 @@ class KerasWindowModel:
     def get_weights(self) -> list[np.ndarray]:
         return self.model.get_weights()
 
+    def get_full_weights(self) -> list[np.ndarray]:
+        """Return the weights of the same network, with each pair of factors multiplied out."""
+        by_layer = (
+            getattr(layer, "get_full_weights", layer.get_weights)() for layer in self.model.layers
+        )
+        return list(chain(*by_layer))
+
     def set_weights(self, weights: Sequence[np.ndarray]) -> None:
         self.model.set_weights(weights)
 
     def make_stepper(self, recipe: Recipe, loss: Loss) -> Stepper:
         model = assemble(self.layers, self.window + recipe.run - 1)
-        return make_stepper(model, adam(recipe), loss, self.graph and (self.graph, recipe.name))
+        graph = self.graph and (self.graph, recipe.name, recipe.weight_decay, loss)
+        if not recipe.rank:
+            return make_stepper(model, adam(recipe), loss, graph)
+        weights = model.trainable_variables
+        narrow = [f"^{weight.path}$" for weight in weights if min(weight.shape) < LEAST_FOR_MUON]
+        return make_stepper(model, muon(recipe, narrow), loss, graph)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,6 +29,11 @@ class Rows:
     def own_bins(self) -> np.ndarray:
         """The bins as they were in each house, before `concatenate_rows` moved them."""
         return (self.bins + HOUSES_APART // 2) % HOUSES_APART - HOUSES_APART // 2
+
+    def split_houses(self) -> list["Rows"]:
+        """Return the rows of each house that `concatenate_rows` joined."""
+        firsts = np.flatnonzero(np.diff(self.bins - self.own_bins)) + 1
+        return [self[first:end] for first, end in pairwise([0, *firsts, len(self.bins)])]
 
 
 def concatenate_rows(houses: Sequence[Rows]) -> Rows:

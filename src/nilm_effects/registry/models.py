@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 NETWORKS_PACKAGE, TRAINING_PACKAGE = "nilm_effects.models.networks", "nilm_effects.models.training"
+ADAM_RATE = 0.002  # the peak learning rate of the fast recipe, for a network that Adam trains
 
 
 class Profile(NamedTuple):
@@ -34,6 +35,13 @@ class Network(NamedTuple):
     run: int = 1  # the number of neighbouring windows in one pass through its layers
     overlaps: bool = True  # whether windows overlap at test time
     gated: bool = False  # whether it gives the log-odds of being on, and then the power
+    # More settings of the fast recipe.
+    batch: int = 64  # runs in a step
+    learning_rate: float = ADAM_RATE
+    weight_decay: float = 0
+    # With a rank, Muon trains it without dropout, and its widest layer as two thin factors.
+    rank: int = 0
+    stride: int = 1  # between the overlapping windows that are averaged
 
     @property
     def takes_sequences(self) -> bool:
@@ -76,19 +84,41 @@ NETWORKS = {
     "dae": Network(
         Profile("denoising autoencoder", (70,), (60,)),
         "window",
-        8000,
+        1500,
         overlaps=False,
+        batch=128,
+        learning_rate=0.006,
+        weight_decay=0.1,
+        rank=48,
     ),
     "s2p": Network(
-        Profile("sequence-to-point network", (30,), (700,)), "centre", 1000, least_window=31, run=59
+        Profile("sequence-to-point network", (15,), (700,)),
+        "centre",
+        800,
+        least_window=31,
+        run=59,
+        batch=16,
+        learning_rate=0.006,
+        weight_decay=0.1,
+        rank=32,
     ),
     "s2s": Network(
-        Profile("sequence-to-sequence network", (80,), (110,)),
+        Profile("sequence-to-sequence network", (120,), (110,)),
         "window",
-        8000,
+        1500,
         least_window=77,
+        learning_rate=0.006,
+        weight_decay=0.1,
+        rank=48,
+        stride=9,
     ),
-    "fcn": Network(Profile("fully convolutional network", (5,), extra_mb=800), "sequence", 5000),
+    "fcn": Network(
+        Profile("fully convolutional network", (5,), extra_mb=800),
+        "sequence",
+        5000,
+        learning_rate=0.01,
+        weight_decay=0.05,
+    ),
     "sgn": Network(
         Profile("subtask gated network", (50,), (1400,), extra_mb=1500),
         "centre",
@@ -96,6 +126,7 @@ NETWORKS = {
         least_window=35,
         run=63,
         gated=True,
+        learning_rate=0.001,
     ),
     "window_gru": Network(
         Profile("network of gated recurrent units", (2400,), (3000,), extra_mb=1500), "last", 1500

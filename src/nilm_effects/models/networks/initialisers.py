@@ -5,9 +5,11 @@ weights. That takes longer than compiling the whole training step.
 """
 
 from collections.abc import Callable
+from functools import partial
 from math import prod
 
 import numpy as np
+from keras import layers
 
 Initialiser = Callable[..., np.ndarray]  # takes the shape of the weights
 
@@ -15,6 +17,11 @@ Initialiser = Callable[..., np.ndarray]  # takes the shape of the weights
 def glorot_uniform(shape: tuple[int, ...], dtype: str = "float32") -> np.ndarray:
     limit = np.sqrt(6 / (prod(shape[:-2]) * (shape[-2] + shape[-1])))
     return np.random.uniform(-limit, limit, shape).astype(dtype)
+
+
+# Keras's layers, with their usual distribution of initial weights.
+Conv1D = partial(layers.Conv1D, kernel_initializer=glorot_uniform)
+Dense = partial(layers.Dense, kernel_initializer=glorot_uniform)
 
 
 def scaled_normal(gain: float) -> Initialiser:

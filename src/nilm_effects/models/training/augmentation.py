@@ -4,6 +4,7 @@ A synthetic aggregate is the residual load of one time, plus each appliance's po
 time, which is called its donor. The residual load is the aggregate without those appliances.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,26 +21,40 @@ class TrainingArrays(NamedTuple):
     targets: np.ndarray  # the same shape; NaN is unknown
 
 
+class Excerpts(NamedTuple):
+    """Where each example of a batch is cut from a series. Each array has a value per example."""
+
+    starts: np.ndarray
+    gains: np.ndarray | None = None  # by which the power is multiplied
+    speeds: np.ndarray | None = None  # rows of the series per sample; a negative one reverses time
+
+    def cut(self, values: np.ndarray, length: int) -> np.ndarray:
+        """Return the excerpts of a series, as (examples, length)."""
+        if self.speeds is None or self.gains is None:
+            return cut(values, self.starts, length)
+        # The nearest row is taken, because interpolation would blur the steps in power.
+        offsets = np.rint(np.outer(self.speeds, np.arange(length) - length // 2)).astype("int64")
+        rows = self.starts[:, None] + length // 2 + offsets
+        return np.asarray(values.take(rows, mode="clip") * self.gains[:, None], "float32")
+
+
 def cut_batch(
     length: int,
     series: TrainingArrays,
-    starts: np.ndarray,
-    donors: np.ndarray,
+    own: Excerpts,
+    donors: Sequence[Excerpts],
     is_synthetic: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the aggregate in watts as (batch, length), and targets as (batch, length, appliances).
 
-    `starts` is where each real example or residual load begins. `donors` is where each appliance's
-    donor begins, as (appliances, batch).
+    `own` has each real example or residual load, and `donors` has each appliance's donors.
     """
-    aggregate_w = cut(series.aggregate_w, starts, length)
-    targets = [cut(values, starts, length) for values in series.targets]
-    synthetic_w = cut(series.residual_w, starts[is_synthetic], length)
-    for appliance, firsts in enumerate(donors[:, is_synthetic]):
-        synthetic_w += cut(series.footprints_w[appliance], firsts, length)
+    synthetic_w, targets = own.cut(series.residual_w, length), []
+    for donor, footprint_w, values in zip(donors, series.footprints_w, series.targets, strict=True):
+        synthetic_w += donor.cut(footprint_w, length)
+        real, given = own.cut(values, length), donor.cut(values, length)
         # An unknown appliance is still in the residual load, and an unknown donor adds nothing.
-        donor = np.nan_to_num(cut(series.targets[appliance], firsts, length))
-        is_unknown = np.isnan(targets[appliance][is_synthetic])
-        targets[appliance][is_synthetic] = np.where(is_unknown, np.nan, donor)
-    aggregate_w[is_synthetic] = synthetic_w
-    return aggregate_w, np.stack(targets, axis=-1)
+        takes_donor = is_synthetic[:, None] & ~np.isnan(real)
+        targets.append(np.where(takes_donor, np.where(np.isnan(given), 0, given), real))
+    real_w = own.cut(series.aggregate_w, length)
+    return np.where(is_synthetic[:, None], synthetic_w, real_w), np.stack(targets, axis=-1)

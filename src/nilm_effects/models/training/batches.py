@@ -9,7 +9,7 @@ from math import ceil
 
 import numpy as np
 
-from nilm_effects.models.training.augmentation import TrainingArrays, cut_batch
+from nilm_effects.models.training.augmentation import Excerpts, TrainingArrays, cut_batch
 from nilm_effects.models.training.recipes import Fit, Recipe
 from nilm_effects.preprocessing.rows import Rows
 from nilm_effects.preprocessing.windows import PaddedRows
@@ -48,8 +48,9 @@ class Batches:
             starts, residual_starts = (
                 np.resize(part, steps * batch) for part in (starts, residual_starts)
             )
+            own, donors = Excerpts(residual_starts), [Excerpts(starts)]
             aggregate_w, targets_w = cut_batch(
-                self.length, self.series, residual_starts, starts[None], starts != residual_starts
+                self.length, self.series, own, donors, starts != residual_starts
             )
             appliance_w = targets_w[..., 0]
             if self.network.predicts != "window":

@@ -70,6 +70,21 @@ def adam(recipe: Recipe) -> keras.Optimizer:
     return keras.optimizers.Adam(**settings)
 
 
+def muon(recipe: Recipe, with_adam: list[str]) -> keras.Optimizer:
+    """Return the Muon optimiser of a recipe. Weights whose path matches `with_adam` get AdamW."""
+    optimizer = keras.optimizers.Muon(
+        weight_decay=recipe.weight_decay,
+        adam_weight_decay=recipe.weight_decay,
+        adam_beta_2=0.99,
+        momentum=0.9,
+        ns_steps=4,
+        global_clipnorm=1.0,
+        exclude_layers=with_adam,
+    )
+    optimizer.exclude_from_weight_decay(var_names=["bias"])
+    return optimizer
+
+
 def optimise(
     stepper: TrainingStepper,
     batches: Iterable[Batch],

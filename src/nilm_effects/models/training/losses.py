@@ -1,5 +1,7 @@
 """The loss functions, in the scaled units of the outputs. A NaN target is ignored."""
 
+from functools import partial
+
 from keras import KerasTensor as Tensor
 from keras import ops
 
@@ -44,6 +46,11 @@ def gate_and_power(recipe: str, targets: WindowTargets, output: Tensor) -> Tenso
         return cross_entropy(on, logit) + on * ops.abs(power - target)
 
     return mean_of_known(each, target, output)
+
+
+GATE_AND_POWER: dict[str, Loss] = {
+    name: partial(gate_and_power, name) for name in ("fast", "paper")
+}
 
 
 def cross_entropy(on: Tensor, logit: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """The two recipes for training a network. `docs/models.md` gives the reasons for each figure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, cos, log2, pi
 from typing import Literal, NamedTuple
 
@@ -8,11 +8,15 @@ from nilm_effects.config.households import Split, Training
 from nilm_effects.config.plugins import Plugin
 from nilm_effects.names import kind_of
 from nilm_effects.registry.models import (
+    ADAM_RATE,
     LEARNT_TOGETHER,
     NETWORKS_PACKAGE,
     Network,
     network_of,
 )
+
+FINE_TUNING_STEPS = 300
+FINE_TUNING_RATE = 0.3  # of the learning rate of the first training
 
 
 class Fit(NamedTuple):
@@ -22,6 +26,7 @@ class Fit(NamedTuple):
     period_s: float
     threshold_w: float = 0  # `fcn` finds its own
     plugin: Plugin | None = None
+    is_for_unseen_houses: bool = False
 
     @property
     def network(self) -> Network:
@@ -50,6 +55,8 @@ class Recipe:
     run: int  # neighbouring windows in a run
     steps_per_validation: int
     learning_rate: float
+    weight_decay: float = 0  # of Muon
+    rank: int = 0  # of the two factors that the widest layer is trained as, or 0 for one matrix
 
     @property
     def steps(self) -> int:
@@ -79,16 +86,25 @@ def recipe_for(fit: Fit, rows: int) -> Recipe:
     epochs, network = fit.training.epochs, fit.network
     length = fit.training.steps_pct / 100
     if network.takes_sequences:
-        batch, least, run, rate = 8 if fit.doublings else 16, 2, 256 << fit.doublings, 0.01
+        batch, least, run = 8 if fit.doublings else 16, 2, 256 << fit.doublings
     elif fit.training.recipe == "paper":
         windows, rate = ceil((epochs or 200) * rows * length), 0.0001 if network.gated else 0.001
         return Recipe("paper", windows, 512, 1, ceil(rows / 512), rate)
     else:
-        batch, least, run, rate = 64, 8, network.run, 0.001 if network.gated else 0.002
+        batch, least, run = network.batch, 8, network.run
     windows = ceil(length * (epochs * rows if epochs else network.steps * batch * run))
     # A short training gains more from more steps than from larger ones.
     batch = min(batch, max(least, windows // (run * 100)))
-    return Recipe("fast", windows, batch, run, ceil(windows / (batch * run) / 5), rate)
+    settings = network.learning_rate, network.weight_decay, network.rank
+    return Recipe("fast", windows, batch, run, ceil(windows / (batch * run) / 5), *settings)
+
+
+def fine_tuning_recipe(fit: Fit) -> Recipe:
+    """Return the recipe that continues a trained network on the rows of a new house."""
+    recipe = recipe_for(fit._replace(training=Training(window=fit.training.window)), 1)
+    windows = FINE_TUNING_STEPS * recipe.batch * recipe.run
+    rate = FINE_TUNING_RATE * (ADAM_RATE if recipe.rank else recipe.learning_rate)
+    return replace(recipe, windows=windows, learning_rate=rate, rank=0)
 
 
 def is_learnt_together(meter: str, plan: Split) -> bool:

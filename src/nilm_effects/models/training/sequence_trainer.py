@@ -16,9 +16,14 @@ from nilm_effects.models.saved import (
     Output,
 )
 from nilm_effects.models.training import losses
-from nilm_effects.models.training.loop import optimise, require_finite
-from nilm_effects.models.training.recipes import Fit, recipe_for
-from nilm_effects.models.training.sequence_batches import SequenceBatches
+from nilm_effects.models.training.loop import muon, optimise, require_finite
+from nilm_effects.models.training.recipes import Fit, fine_tuning_recipe, recipe_for
+from nilm_effects.models.training.sequence_batches import (
+    FEW_DAYS,
+    SAME_HOUSE,
+    UNSEEN_HOUSES,
+    SequenceBatches,
+)
 from nilm_effects.models.training.steps import compile_prediction, make_stepper
 from nilm_effects.preprocessing.rows import Rows
 from nilm_effects.preprocessing.windows import PaddedRows
@@ -27,6 +32,7 @@ CHANNELS = [32, 48, 64, 64, 64, 64]
 RAREST = 0.002  # an appliance that is on for less of the time is weighted as if for this fraction
 WORTH_FUSING = 400  # steps
 GATE_THRESHOLDS = np.arange(-1, 6.1, 0.25)
+FINE_TUNED_THRESHOLD = 0.0  # a few days are too few to choose one
 MAE_TOLERANCE = 1.01  # of the least validation error, which a higher threshold may have
 SHIFTS = (0, 21, 10, 27)  # over which a prediction is averaged, as the levels halve unevenly
 PIECE, SHORT_PIECE = 2**14, 2**11  # samples predicted at once; each length is compiled
@@ -43,26 +49,11 @@ def train(
     keras.backend.clear_session()
     keras.utils.set_random_seed(fit.seed)
     recipe = recipe_for(fit, int(rows.known.sum()))
-    batches = SequenceBatches(rows, fit, recipe)
+    augmentation = UNSEEN_HOUSES if fit.is_for_unseen_houses else SAME_HOUSE
+    batches = SequenceBatches(rows, fit, recipe, augmentation)
     channels = CHANNELS + CHANNELS[-1:] * fit.doublings
     predict = SequencePredictor(FcnSettings(channels=channels, outputs=batches.outputs))
-    optimizer = keras.optimizers.Muon(
-        weight_decay=0.05,
-        adam_weight_decay=0.05,
-        adam_beta_2=0.99,
-        momentum=0.9,
-        ns_steps=4,
-        global_clipnorm=1.0,
-        exclude_layers=["first", "sizes", "last"],
-    )
-    optimizer.exclude_from_weight_decay(var_names=["bias"])
-    is_long = recipe.steps >= WORTH_FUSING
-    stepper = make_stepper(predict.model, optimizer, _loss, predict.graph, is_long)
-    error_weights = (1 / np.maximum(batches.means, RAREST)).astype("float32")
-    gate_weights = (2 / np.sqrt(np.maximum(batches.on_fractions, RAREST))).astype("float32")
-    constants = batches.thresholds.astype("float32"), error_weights, gate_weights
-    steps = ((aggregate_w, (targets, *constants)) for aggregate_w, targets in batches)
-    record = optimise(stepper, steps, recipe, label, checkpoint=checkpoint)
+    record = _optimise(predict, batches, label, checkpoint)
 
     logits, powers = predict.raw(validation.bins, validation.aggregate_w)
     require_finite(logits.sum() + powers.sum(), label, recipe.steps)
@@ -72,9 +63,38 @@ def train(
     return predict, record | {"gate_bars": [output.threshold for output in outputs]}
 
 
-def restore(kept: ModelMetadata, weights: list[np.ndarray]) -> "SequencePredictor":
-    assert isinstance(kept.network, FcnSettings)
-    predict = SequencePredictor(kept.network)
+def fine_tune(start: "SequencePredictor", fit: Fit, rows: Rows, label: str) -> "SequencePredictor":
+    """Return a copy of a trained network that has been trained further on these rows."""
+    assert isinstance(start.settings, FcnSettings)
+    unit_w = np.array([output.unit_w for output in start.outputs], "float32")
+    batches = SequenceBatches(rows, fit, fine_tuning_recipe(fit), FEW_DAYS, unit_w)
+    outputs = [output._replace(threshold=FINE_TUNED_THRESHOLD) for output in batches.outputs]
+    predict = SequencePredictor(start.settings.model_copy(update={"outputs": outputs}))
+    predict.model.set_weights(start.weights())
+    _optimise(predict, batches, label)
+    return predict
+
+
+def _optimise(
+    predict: "SequencePredictor",
+    batches: SequenceBatches,
+    label: str,
+    checkpoint: Path | None = None,
+) -> dict[str, Any]:
+    recipe = batches.recipe
+    optimizer = muon(recipe, with_adam=["first", "sizes", "last"])
+    graph, is_long = (predict.graph, recipe.weight_decay), recipe.steps >= WORTH_FUSING
+    stepper = make_stepper(predict.model, optimizer, _loss, graph, is_long)
+    error_weights = (1 / np.maximum(batches.means, RAREST)).astype("float32")
+    gate_weights = (2 / np.sqrt(np.maximum(batches.on_fractions, RAREST))).astype("float32")
+    constants = batches.thresholds.astype("float32"), error_weights, gate_weights
+    steps = ((aggregate_w, (targets, *constants)) for aggregate_w, targets in batches)
+    return optimise(stepper, steps, recipe, label, checkpoint=checkpoint)
+
+
+def restore(metadata: ModelMetadata, weights: list[np.ndarray]) -> "SequencePredictor":
+    assert isinstance(metadata.network, FcnSettings)
+    predict = SequencePredictor(metadata.network)
     predict.model.set_weights(weights)
     return predict
 

@@ -19,6 +19,7 @@ Batch = tuple[np.ndarray, Any]  # the inputs, and the arrays that the loss takes
 Loss = Callable[[Any, Tensor], Tensor]  # takes the targets and the outputs
 State = list[list[Tensor]]  # the trainable weights, the other weights and the optimiser's variables
 
+CPU_STEPS_PER_CALL = 1
 GPU_STEPS_PER_CALL = 50  # a GPU finishes one step sooner than Python can start the next
 
 
@@ -143,7 +144,8 @@ class JaxStepper(Stepper):
         import jax
 
         super().__init__(model, optimizer, loss)
-        self.steps_per_call = 1 if jax.default_backend() == "cpu" else GPU_STEPS_PER_CALL
+        is_cpu = jax.default_backend() == "cpu"
+        self.steps_per_call = CPU_STEPS_PER_CALL if is_cpu else GPU_STEPS_PER_CALL
         self.take_steps = _compile_once(_jax_steps(model, optimizer, loss), graph, donate_argnums=0)
         self.state: State | None = None
         self.waiting: list[tuple[np.float32, Batch]] = []

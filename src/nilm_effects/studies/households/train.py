@@ -47,6 +47,7 @@ def run(
         while queue:
             task, appliance, waits = queue.popleft()
             fit = Fit(model, task.seed, training_for(model, training), 0, plugin=plugin)
+            fit = fit._replace(is_for_unseen_houses=plan.split == "unseen_house")
             runner = TaskRunner(task, appliance, fit, reader, store, threads, scratch, waits)
             try:
                 for predictions in list(runner.run()):

@@ -32,7 +32,9 @@ def fit_of(
 ) -> Fit:
     """Return the fit that a households study would train with the same `training` keys."""
     shared = Training(**training.model_dump(include=set(Training.model_fields)))
-    return Fit(model, seed, training_for(model, shared), period_s, plugin=plugin)
+    return Fit(
+        model, seed, training_for(model, shared), period_s, plugin=plugin, is_for_unseen_houses=True
+    )
 
 
 def train_and_predict(
