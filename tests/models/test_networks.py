@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 import stock
 
+from nilm_effects.models.networks.matrix_convolution import for_fast_training
 from nilm_effects.models.prediction import WindowPredictor
 from nilm_effects.models.saved import WindowSettings
 from nilm_effects.models.training import backend
 from nilm_effects.models.training.loop import assemble
 from nilm_effects.models.training.scaling import Scaling
-from nilm_effects.models.window_model import KerasWindowModel, for_fast_training
+from nilm_effects.models.window_model import KerasWindowModel
 from nilm_effects.registry.models import NETWORKS
 
 

@@ -7,7 +7,6 @@ from typing import Protocol
 import keras
 import numpy as np
 
-from nilm_effects.models.networks.matrix_convolution import MatrixConvolution
 from nilm_effects.models.training.loop import (
     HasWeights,
     TrainingStepper,
@@ -32,15 +31,6 @@ class WindowModel(HasWeights, Protocol):
 
     def make_stepper(self, recipe: Recipe, loss: Loss) -> TrainingStepper:
         """Return a stepper that trains this model's weights."""
-
-
-def for_fast_training(layers: list[keras.Layer]) -> list[keras.Layer]:
-    """Return the layers without dropout, and with convolutions that Muon can train."""
-    return [
-        MatrixConvolution(layer) if isinstance(layer, keras.layers.Conv1D) else layer
-        for layer in layers
-        if not isinstance(layer, keras.layers.Dropout)
-    ]
 
 
 class KerasWindowModel:

@@ -11,8 +11,6 @@ from nilm_effects.studies import cost
 from nilm_effects.studies.households.planning import is_nilmtk
 from nilm_effects.studies.households.tasks import list_recordings
 
-WORTH_A_GPU_S = 60
-
 
 class Request(NamedTuple):
     memory_mb: float
@@ -36,8 +34,8 @@ class JobResources:
             return (5 + ceil(3 * need(wildcards).seconds / 60)) * attempt
 
         def gpu(wildcards: Any) -> int:
-            found = need(wildcards)
-            return int(found.is_network and found.seconds >= WORTH_A_GPU_S)
+            # Even a short job asks for one, or a fit's result would depend on the size of its job.
+            return int(need(wildcards).is_network)
 
         return {"mem_mb": mem_mb, "runtime": runtime} | (
             {"gpu": gpu} if self.plan.config.gpus else {}

@@ -120,13 +120,16 @@ NETWORKS = {
         weight_decay=0.05,
     ),
     "sgn": Network(
-        Profile("subtask gated network", (50,), (1400,), extra_mb=1500),
+        Profile("subtask gated network", (30,), (1400,), extra_mb=1500),
         "centre",
-        1000,
+        800,
         least_window=35,
         run=63,
         gated=True,
-        learning_rate=0.001,
+        batch=16,
+        learning_rate=0.006,
+        weight_decay=0.1,
+        rank=32,
     ),
     "window_gru": Network(
         Profile("network of gated recurrent units", (2400,), (3000,), extra_mb=1500), "last", 1500

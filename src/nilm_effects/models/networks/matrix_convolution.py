@@ -3,7 +3,16 @@
 import numpy as np
 from keras import KerasTensor as Tensor
 from keras import ops
-from keras.layers import Conv1D, Layer
+from keras.layers import Conv1D, Dropout, Layer
+
+
+def for_fast_training(layers: list[Layer]) -> list[Layer]:
+    """Return the layers without dropout, and with convolutions that Muon can train."""
+    return [
+        MatrixConvolution(layer) if isinstance(layer, Conv1D) else layer
+        for layer in layers
+        if not isinstance(layer, Dropout)
+    ]
 
 
 class MatrixConvolution(Layer):

@@ -7,6 +7,7 @@ from keras import ops
 from keras.layers import Conv1D, Dense, Layer
 
 from nilm_effects.models.networks.initialisers import scaled_normal
+from nilm_effects.models.networks.matrix_convolution import for_fast_training
 from nilm_effects.models.networks.sliding_dense import SlidingDense
 from nilm_effects.models.training.loop import through
 
@@ -30,7 +31,7 @@ def layers(window: int, rank: int = 0) -> list[Callable[[Tensor], Tensor]]:
 
 
 def _subnetwork(window: int, rank: int) -> list[Layer]:
-    return [
+    found = [
         *(
             Conv1D(*size, activation="relu", kernel_initializer=INITIALISER)
             for size in CONVOLUTIONS
@@ -38,3 +39,4 @@ def _subnetwork(window: int, rank: int) -> list[Layer]:
         SlidingDense(1024, window - CONVOLUTIONS_LOSE, rank, INITIALISER),
         Dense(1, kernel_initializer=INITIALISER),
     ]
+    return for_fast_training(found) if rank else found

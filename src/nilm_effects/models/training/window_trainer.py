@@ -11,6 +11,7 @@ import numpy as np
 
 from nilm_effects.config.households import Training
 from nilm_effects.config.plugins import Plugin
+from nilm_effects.models.networks.matrix_convolution import for_fast_training
 from nilm_effects.models.plugins import builders
 from nilm_effects.models.prediction import WindowPredictor
 from nilm_effects.models.saved import ModelMetadata, WindowSettings
@@ -20,7 +21,7 @@ from nilm_effects.models.training.loop import Rank, TrainingStepper, optimise
 from nilm_effects.models.training.recipes import Fit, Recipe, fine_tuning_recipe, recipe_for
 from nilm_effects.models.training.scaling import Scaling
 from nilm_effects.models.training.steps import Batch
-from nilm_effects.models.window_model import KerasWindowModel, WindowModel, for_fast_training
+from nilm_effects.models.window_model import KerasWindowModel, WindowModel
 from nilm_effects.preprocessing.rows import Rows
 from nilm_effects.registry.models import NETWORKS, NETWORKS_PACKAGE
 
