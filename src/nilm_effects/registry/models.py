@@ -84,7 +84,7 @@ NETWORKS = {
     "dae": Network(
         Profile("denoising autoencoder", (70,), (60,)),
         "window",
-        1500,
+        2000,
         overlaps=False,
         batch=128,
         learning_rate=0.006,
@@ -105,7 +105,7 @@ NETWORKS = {
     "s2s": Network(
         Profile("sequence-to-sequence network", (120,), (110,)),
         "window",
-        1500,
+        2500,
         least_window=77,
         learning_rate=0.006,
         weight_decay=0.1,
