@@ -9,8 +9,8 @@ studies:
     kind: requirements
     dataset: pecan
     appliances: [fridge]
-    periods: [60, 300, 900]
-    house_counts: [1, 2, 4, 8, 16]
+    periods: [60, 300]
+    house_counts: [4, 16]
     repeats: 1
     models: [random_forest, cnn1, fcn]
     training: {steps_pct: 15}

@@ -153,7 +153,7 @@ BLOCK_MODELS = {
     "cnn2": BlockModel(Profile("two-layer convolutional network", (60, 90)), "cnn"),
     "cnn3": BlockModel(Profile("three-layer convolutional network", (95, 140)), "cnn"),
     "sgn": BlockModel(
-        Profile("subtask gated network", (900, 820), (660, 7300), 1500),
+        Profile("subtask gated network", (430, 820), (660, 7300), 1500),
         "block_sgn",
         "scaled",
         ("mae_wh",),
