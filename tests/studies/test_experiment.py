@@ -1,5 +1,6 @@
 """Experiments and unseen houses, through their stages in this process, with the model `co`."""
 
+import fcntl
 import re
 import shutil
 import sys
@@ -13,12 +14,16 @@ import pytest
 import yaml
 from in_process import FOLDER, STORE, run_experiment
 
-from nilm_effects import api
+from nilm_effects import api, files
+from nilm_effects.config.households import Split
 from nilm_effects.errors import UserError
 from nilm_effects.files import SHIPPED
 from nilm_effects.preprocessing.predictions import list_predictions, read_predictions
+from nilm_effects.registry.factors import Variant
 from nilm_effects.report.page import as_text, write_page
 from nilm_effects.studies.households.planning import open_dataset
+from nilm_effects.studies.households.task_rows import RowReader
+from nilm_effects.studies.households.tasks import Evaluation, Recording, SeriesKey
 from nilm_effects.studies.interface import FinishedStudy
 from nilm_effects.studies.plan import KINDS, make_plan
 
@@ -29,7 +34,7 @@ import numpy as np
 
 def hum(home, level):
     home.plugs_w["kettle"][:] = 0
-    return home.aggregate_w + home.rng.normal(0, level, len(home.aggregate_w))
+    return home.aggregate_w + level * home.rng.normal(size=len(home.aggregate_w))
 
 def peek(home, level):
     return home.aggregate_w + level * home.aggregate_w.mean()
@@ -87,7 +92,7 @@ def test_every_factor_keeps_the_test_rows_and_the_truth():
     same = scores.groupby(["house", scores.factor == "period_s"])[["test_rows", "mean_power"]]
     assert same.nunique().eq(1).all(axis=None)
     assert set(scores.common_period_s[scores.factor == "period_s"]) == {720}
-    assert set(scores.factor[scores.simulated_load]) == {"solar_kwp", "ev_kw"}
+    assert set(scores.factor[scores.simulated_load]) == {"solar_kwp", "ev_kw", "add"}
     assert set(scores.factor[scores.level == "control"]) == {
         *("period_s", "background_pct", "remove", "swap_background")
     }
@@ -119,6 +124,19 @@ def test_without_retraining_nothing_more_is_trained_and_a_study_shares_the_fits(
     answer, _ = report(**study)
     assert "In house 1, " in answer
     assert "says nothing about homes in general" in answer
+
+
+def test_a_job_leaves_a_model_that_another_job_is_training_until_last(monkeypatch):
+    order, take_lock = [], files.take_lock
+
+    def first_is_taken(descriptor, how):
+        order.append("try" if how & fcntl.LOCK_NB else "wait")
+        return len(order) > 1 and take_lock(descriptor, how)
+
+    monkeypatch.setattr(files, "take_lock", first_is_taken)
+    run_experiment({"homes": simulated(4)}, kind="households", cases=CASES)
+    assert order == ["try", "try", "wait", "try", "try"]  # in two jobs
+    assert len(list_predictions(FOLDER / "predictions")) == len(fits()) == 4
 
 
 def test_a_new_house_or_level_trains_nothing_else():
@@ -160,10 +178,13 @@ def test_a_swap_blames_the_part_that_was_made_hard(hard):
 
 
 def test_a_users_factor_runs_and_cannot_change_the_truth():
-    study = {"datasets": {"homes": simulated(1)}, "cases": CASES, "vary": {"Hum": [0, 500]}}
+    study = {"datasets": {"homes": simulated(1)}, "cases": CASES, "vary": {"Hum": [0, -500]}}
     tables = run_experiment(factors={"hum": "my_factors.hum"}, **study)
     assert tables["scores"].mean_power.nunique() == 1
-    assert np.sign(tables["contrasts"].effect_pct).tolist() == [0, 1]
+    assert np.sign(tables["contrasts"].set_index("level").effect_pct).to_dict() == {
+        "-500": 1,
+        "0": 0,
+    }
     for function, message in (("short", "one finite number for each"), ("absent", "failed in")):
         with pytest.raises(UserError, match=message):
             run_experiment(factors={"hum": f"my_factors.{function}"}, **study)
@@ -289,3 +310,25 @@ def test_the_shipped_splits_and_the_refit_experiment_plan(command):
             assert trained_on < dataset.metering(task.appliances[0])
             assert task.evaluations[0].recording.series.house not in trained_on
     assert plan.costs["refit_experiment"].fits == 11 * 20
+
+
+def test_each_length_of_fine_tuning_is_scored_after_the_longest():
+    study = {"models": ["dae"], "training": {"window": 9, "steps_pct": 1}, "cases": CASES}
+    study |= UNSEEN | {"test_houses": [1], "vary": {"adapt_days": [1, 2]}}
+    scores = run_experiment({"homes": simulated(2)}, **study)["scores"]
+    assert scores.level.tolist()[1:] == ["control", "1", "2"]
+    assert scores.test_rows[1:].nunique() == scores.mean_power[1:].nunique() == len(fits()) == 1
+    whole, *adapted = map(read_predictions, list_predictions(FOLDER / "predictions"))
+    assert [(found.time_ns[0] - whole.time_ns[0]) / 86_400e9 for found in adapted] == [1, 2]
+    assert scores.test_rows[1] == len(adapted[1].time_ns)
+    assert all("adaptation" in found.metadata["fits"][0] for found in adapted)
+
+
+def test_the_days_for_fine_tuning_are_changed_without_the_later_rows():
+    run_experiment({"homes": simulated(1)}, kind="households", cases=CASES)
+    key, (path,) = SeriesKey("homes", "1", 120), Path("results").glob("**/series.parquet")
+    reader = RowReader({key: path}, Split(**UNSEEN), {})
+    _, plain = reader.test_rows(Evaluation(Recording(key), 2), "kettle")
+    changed = Recording(key, Variant("peek", 1), function="my_factors.peek")
+    _, labelled = reader.test_rows(Evaluation(changed, 2), "kettle")
+    assert np.allclose(labelled.aggregate_w, plain.aggregate_w + plain.aggregate_w.mean())

@@ -24,16 +24,23 @@ def changes_readings(recording: Recording) -> bool:
 
 
 def read_changed(
-    recording: Recording, paths: Mapping[SeriesKey, Path], plan: Split, is_tested: bool
+    recording: Recording,
+    paths: Mapping[SeriesKey, Path],
+    plan: Split,
+    is_tested: bool,
+    labelled_rows: int | None = None,
 ) -> Series:
     """Return a house's rows within the study's dates after the change, or raise LeftOut.
 
     The rows for training are changed without any test row, of the house or of its donor, having
-    been read. So no factor, not even a user's own, can carry test rows into training.
+    been read. So no factor, not even a user's own, can carry test rows into training. The first
+    `labelled_rows` of an unseen test house are fine-tuned on, and so count as training rows.
     """
     series, variant = read_series(paths[recording.series]), recording.variant
     first, cut, end = find_rows(series, plan)
-    if plan.split == "unseen_house":
+    if labelled_rows:
+        cut = first + labelled_rows
+    elif plan.split == "unseen_house":
         cut = first if is_tested else end
     home = _as_home(series, recording, first, cut, end if is_tested else cut)
     if not len(home.time_ns):

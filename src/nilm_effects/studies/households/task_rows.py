@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from nilm_effects.config.households import Split
@@ -41,11 +42,22 @@ class RowReader:
 
     def test_rows(self, evaluation: Evaluation, appliance: str) -> tuple[Rows, Rows | None]:
         """Return a house's test rows, and those at their start that a model is fine-tuned on."""
-        series, meter, threshold_w = self._read_appliance(evaluation.recording, appliance, True)
+        recording, days = evaluation
+        original = Recording(recording.series) if days else recording
+        series, meter, threshold_w = self._read_appliance(original, appliance, is_tested=True)
         test = split.take_test_rows(series, meter, self.plan, threshold_w)
-        if not (days := evaluation.adapt_days):
+        if not days:
             return test, None
-        return test, split.take_first_days(test, days, series.metadata["period_s"], self.plan)
+        labelled = split.take_first_days(test, days, series.metadata["period_s"], self.plan)
+        if not changes_readings(recording):
+            return test, labelled
+        changed = partial(
+            read_changed, recording, self.paths, self.plan, labelled_rows=len(labelled.bins)
+        )
+        return (
+            replace(test, aggregate_w=changed(is_tested=True).power_w[AGGREGATE]),
+            replace(labelled, aggregate_w=changed(is_tested=False).power_w[AGGREGATE]),
+        )
 
     def training_rows(self, task: Task, appliance: str) -> TrainingData:
         if self.plan.split == "unseen_house":
