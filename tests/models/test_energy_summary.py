@@ -89,3 +89,20 @@ def test_options_that_cannot_work_are_refused(command, model):
         (["co.npz", "new.csv", "--summary", "new.csv"], "Choose another --summary"),
     ]:
         assert cause in command.refusal("disaggregate", *arguments)
+
+
+def test_fine_tuning_learns_from_the_first_days_alone_and_scores_the_rest(command):
+    network = Path(__file__).parents[1] / "stored/1/dae.npz"
+    other_make = HOME - 0.6 * HOME[["dishwasher"]].to_numpy()
+    other_make.to_csv("7.csv", index_label="time")
+    options = ["--adapt-days", 2, "--score", "--summary", "summary.csv"]
+    printed = command("disaggregate", network, "7.csv", *options)
+    (row,), model = pd.read_csv("summary.csv").itertuples(), api.load_model(network)
+    assert row.scored_days == pytest.approx(len(HOME) / 1440 - 2)
+    assert row.mae < 0.7 * model.summarise(other_make[2880:], score=True).mae.item()
+
+    other_make.iloc[2880:, 1] = 0  # later labels, which must make no difference
+    adapted = model.adapt(other_make, days=2, house=7)
+    assert adapted.metadata.origin.houses == [*model.metadata.origin.houses, "7"]
+    predicted_w = pd.read_csv(io.StringIO(printed.out)).dishwasher
+    np.testing.assert_allclose(adapted.predict(other_make).dishwasher, predicted_w, atol=0.01)

@@ -1,5 +1,6 @@
 """Uses a recording's sub-meters to fine-tune a saved model, or as the truth to score it against."""
 
+import sys
 from collections.abc import Iterable
 from importlib import import_module
 
@@ -112,7 +113,10 @@ def adapt(
     rows = Rows(house.time_ns // period_ns(origin.period_s), house.power_w[AGGREGATE], truth_w)
     name = house.metadata["house"]
     adaptation = import_module(f"{TRAINING_PACKAGE}.adaptation")  # this imports Keras
-    adapted, _ = adaptation.adapt(predict, fit, rows, f"fine-tuning on house {name}")
+    adapted, record = adaptation.adapt(predict, fit, rows, f"fine-tuning on house {name}")
+    if not record["fine_tuned"]:
+        print(f"The model was not fine-tuned, because {record['reason']}.", file=sys.stderr)
+        return model, predict
     is_simulated = origin.simulated or house.metadata["simulated"]
     origin = origin.model_copy(update={"houses": [*origin.houses, name], "simulated": is_simulated})
     # The errors in held-out houses were those of the model before it was fine-tuned.
