@@ -22,11 +22,10 @@ from nilm_effects.pipeline.speeds import FILE_VARIABLE
 
 HOUSEHOLDS = {"kind": "households", "cases": [{"appliance": "dishwasher", "periods": [60]}]}
 STUDIES = {
-    "`s2s` in one house, for 20 epochs": HOUSEHOLDS
-    | {"houses": [1], "models": ["s2s"], "training": {"epochs": 20}},
+    "`s2s` in one house, at full length": HOUSEHOLDS | {"houses": [1], "models": ["s2s"]},
     "`s2p` in one house, at full length": HOUSEHOLDS | {"houses": [2], "models": ["s2p"]},
-    "`dae` and `co` in six houses, for 5 epochs": HOUSEHOLDS
-    | {"models": ["dae", "co"], "training": {"epochs": 5}},
+    "`dae` and `co` in four houses, for 2 epochs": HOUSEHOLDS
+    | {"models": ["dae", "co"], "training": {"epochs": 2}},
     "A requirements study with `random_forest`": {
         "kind": "requirements",
         "appliances": ["washing_machine"],
@@ -43,7 +42,7 @@ def run(study: dict[str, Any], cores: str, speeds: Path) -> tuple[float, float]:
     """Return the printed seconds, and the seconds from then to the end of the run."""
     config = {
         "run": ["mine"],
-        "datasets": {"homes": {"format": "simulated", "simulation": {"houses": 6}}},
+        "datasets": {"homes": {"format": "simulated", "simulation": {"houses": 4, "days": 14}}},
         "studies": {"mine": study | {"dataset": "homes"}},
     }
     with TemporaryDirectory() as folder:

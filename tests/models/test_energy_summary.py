@@ -102,7 +102,7 @@ def test_fine_tuning_learns_from_the_first_days_alone_and_scores_the_rest(comman
     assert row.mae < 0.7 * model.summarise(other_make[2880:], score=True).mae.item()
 
     other_make.iloc[2880:, 1] = 0  # later labels, which must make no difference
-    adapted = model.adapt(other_make, days=2, house=7)
-    assert adapted.metadata.origin.houses == [*model.metadata.origin.houses, "7"]
+    adapted = model.adapt(other_make, days=2)
+    assert adapted.metadata.origin.houses == [*model.metadata.origin.houses, "1"]
     predicted_w = pd.read_csv(io.StringIO(printed.out)).dishwasher
     np.testing.assert_allclose(adapted.predict(other_make).dishwasher, predicted_w, atol=0.01)
