@@ -26,7 +26,7 @@ WARM = 21  # the loop waits for the device after every 20 steps
 def measure(model: str) -> None:
     fit, parts = Fit(model, 0, Training(), 60, 20), simulated_house(30)
     parts = parts.with_columns(None) if model == "fcn" else parts
-    steps, marks = 20 * (fit.network.steps // 1000), []
+    steps, marks = 20 * (fit.network.steps // 1000 + 1), []
 
     def rate(recipe: Recipe, step: int) -> float:
         marks.extend([time.process_time()] * (step in (WARM, WARM + steps)))

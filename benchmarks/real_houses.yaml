@@ -1,5 +1,5 @@
 # Every model on three real recordings, which are copies in the `table` format under data/.
-#   KERAS_BACKEND=tensorflow make ARGS="--configfile benchmarks/real_houses.yaml"
+#   make ARGS="--configfile benchmarks/real_houses.yaml"
 #   .venv/bin/python benchmarks/accuracy_table.py results/refit results/more_seeds
 run: [refit, more_seeds, refit_8s, ukdale, more_models]
 datasets:
