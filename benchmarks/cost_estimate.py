@@ -22,10 +22,9 @@ from nilm_effects.pipeline.speeds import FILE_VARIABLE
 
 HOUSEHOLDS = {"kind": "households", "cases": [{"appliance": "dishwasher", "periods": [60]}]}
 STUDIES = {
-    "`s2s` in one house, at full length": HOUSEHOLDS | {"houses": [1], "models": ["s2s"]},
-    "`s2p` in one house, at full length": HOUSEHOLDS | {"houses": [2], "models": ["s2p"]},
-    "`dae` and `co` in four houses, for 2 epochs": HOUSEHOLDS
-    | {"models": ["dae", "co"], "training": {"epochs": 2}},
+    "`co` in four houses": HOUSEHOLDS | {"models": ["co"]},
+    "`dae` in four houses, for 2 epochs": HOUSEHOLDS
+    | {"models": ["dae"], "training": {"epochs": 2}},
     "A requirements study with `random_forest`": {
         "kind": "requirements",
         "appliances": ["washing_machine"],
@@ -34,6 +33,7 @@ STUDIES = {
         "repeats": 2,
         "models": ["random_forest"],
     },
+    "`s2p` in one house, at full length": HOUSEHOLDS | {"houses": [2], "models": ["s2p"]},
 }
 UNITS_S = {"s": 1, "min": 60, "h": 3600}
 
