@@ -63,8 +63,14 @@ class KerasWindowModel:
 
     def make_stepper(self, recipe: Recipe, loss: Loss) -> Stepper:
         model = assemble(self.layers, self.window + recipe.run - 1)
-        graph = self.graph and (self.graph, recipe.name, recipe.weight_decay, loss)
-        if not recipe.rank:
+        graph = self.graph and (
+            self.graph,
+            recipe.name,
+            recipe.optimiser,
+            recipe.weight_decay,
+            loss,
+        )
+        if recipe.optimiser == "adam":
             return make_stepper(model, adam(recipe), loss, graph)
         weights = model.trainable_variables
         narrow = [f"^{weight.path}$" for weight in weights if min(weight.shape) < LEAST_FOR_MUON]

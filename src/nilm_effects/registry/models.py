@@ -38,9 +38,9 @@ class Network(NamedTuple):
     # More settings of the fast recipe.
     batch: int = 64  # runs in a step
     learning_rate: float = ADAM_RATE
-    weight_decay: float = 0
-    # With a rank, Muon trains it without dropout, and its widest layer as two thin factors.
-    rank: int = 0
+    optimiser: Literal["adam", "muon"] = "adam"
+    weight_decay: float = 0  # of Muon
+    rank: int = 0  # it is trained without dropout, and its widest layer as two factors of this rank
     stride: int = 1  # between the overlapping windows that are averaged
 
     @property
@@ -82,14 +82,13 @@ class BlockModel(NamedTuple):
 # With the default window, a run of 59 or 63 windows gives a Fourier transform of 128 positions.
 NETWORKS = {
     "dae": Network(
-        Profile("denoising autoencoder", (70,), (60,)),
+        Profile("denoising autoencoder", (40,), (60,)),
         "window",
-        2000,
+        6000,
         overlaps=False,
         batch=128,
-        learning_rate=0.006,
-        weight_decay=0.1,
-        rank=48,
+        learning_rate=0.0025,
+        rank=104,  # its first layer is linear, so a rank just above the window loses nothing
     ),
     "s2p": Network(
         Profile("sequence-to-point network", (15,), (700,)),
@@ -99,6 +98,7 @@ NETWORKS = {
         run=59,
         batch=16,
         learning_rate=0.006,
+        optimiser="muon",
         weight_decay=0.1,
         rank=32,
     ),
@@ -108,6 +108,7 @@ NETWORKS = {
         2500,
         least_window=77,
         learning_rate=0.006,
+        optimiser="muon",
         weight_decay=0.1,
         rank=48,
         stride=9,
@@ -117,6 +118,7 @@ NETWORKS = {
         "sequence",
         5000,
         learning_rate=0.01,
+        optimiser="muon",
         weight_decay=0.05,
     ),
     "sgn": Network(
@@ -128,6 +130,7 @@ NETWORKS = {
         gated=True,
         batch=16,
         learning_rate=0.006,
+        optimiser="muon",
         weight_decay=0.1,
         rank=32,
     ),

@@ -55,6 +55,7 @@ class Recipe:
     run: int  # neighbouring windows in a run
     steps_per_validation: int
     learning_rate: float
+    optimiser: Literal["adam", "muon"] = "adam"
     weight_decay: float = 0  # of Muon
     rank: int = 0  # of the two factors that the widest layer is trained as, or 0 for one matrix
 
@@ -95,7 +96,7 @@ def recipe_for(fit: Fit, rows: int) -> Recipe:
     windows = ceil(length * (epochs * rows if epochs else network.steps * batch * run))
     # A short training gains more from more steps than from larger ones.
     batch = min(batch, max(least, windows // (run * 100)))
-    settings = network.learning_rate, network.weight_decay, network.rank
+    settings = network.learning_rate, network.optimiser, network.weight_decay, network.rank
     return Recipe("fast", windows, batch, run, ceil(windows / (batch * run) / 5), *settings)
 
 
@@ -103,8 +104,9 @@ def fine_tuning_recipe(fit: Fit) -> Recipe:
     """Return the recipe that continues a trained network on the rows of a new house."""
     recipe = recipe_for(fit._replace(training=Training(window=fit.training.window)), 1)
     windows = FINE_TUNING_STEPS * recipe.batch * recipe.run
-    rate = FINE_TUNING_RATE * (ADAM_RATE if recipe.rank else recipe.learning_rate)
-    return replace(recipe, windows=windows, learning_rate=rate, rank=0)
+    if recipe.rank:  # the saved network has no thin factors, and Muon is slow on its wide matrix
+        recipe = replace(recipe, learning_rate=ADAM_RATE, optimiser="adam", rank=0)
+    return replace(recipe, windows=windows, learning_rate=FINE_TUNING_RATE * recipe.learning_rate)
 
 
 def is_learnt_together(meter: str, plan: Split) -> bool:
