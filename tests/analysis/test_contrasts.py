@@ -99,7 +99,11 @@ def test_the_fewest_days_that_are_within_the_tolerance_in_most_homes_are_found()
 
 
 def test_a_quick_run_of_the_calibration():
-    rates = calibration.error_rates(calibration.measure_population(12), 15)
+    population = calibration.measure_population(12)
+    placebos = population.filter(like="placebo")
+    # In so few homes, a placebo's mean is not yet 0, which the coverage takes as its true effect.
+    population[placebos.columns] = placebos - placebos.mean()
+    rates = calibration.error_rates(population, 15)
     assert rates["+25% found, beside the placebos"] > 0.8
     assert rates["coverage, all levels"] > 0.8
     by_house, clustered = (calibration.coverage_with_folds(500, 0.1, c) for c in (False, True))
