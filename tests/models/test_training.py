@@ -4,7 +4,7 @@ import pytest
 from nilm_effects import progress
 from nilm_effects.config.households import Training
 from nilm_effects.errors import UserError
-from nilm_effects.models.training import losses, steps
+from nilm_effects.models.training import losses
 from nilm_effects.models.training.batches import Batches
 from nilm_effects.models.training.recipes import Fit, recipe_for
 from nilm_effects.models.training.window_trainer import train
@@ -77,16 +77,6 @@ def test_a_training_that_is_stopped_goes_on_to_the_same_weights(interrupt_traini
         trained(tmp_path / "checkpoint")
     assert trained(tmp_path / "checkpoint") == right
     assert started[40:] == list(range(40, 51))
-
-
-def test_many_steps_in_one_call_give_the_weights_of_one_step_at_a_time(monkeypatch):
-    def trained():  # it validates every 10 steps, so every second call is not full
-        predict, _ = train(fit("dae", epochs=0.2), house(2000), house(200), "")
-        return np.concatenate([values.ravel() for values in predict.weights()])
-
-    right = trained()
-    monkeypatch.setattr(steps, "CPU_STEPS_PER_CALL", 7)
-    np.testing.assert_allclose(trained(), right, atol=1e-4)
 
 
 def test_a_diverged_training_is_an_error():

@@ -31,7 +31,7 @@ class TrainingStepper(Protocol):
     """A model together with its optimiser, in any framework."""
 
     def __call__(self, rate: float, batch: Batch) -> Any:
-        """Take one step at this learning rate, and return the loss of a recent step."""
+        """Take one step at this learning rate, and return the loss as a scalar."""
 
     def current_model(self) -> HasWeights:
         """Bring the model's weights up to date with the steps taken, and return the model."""

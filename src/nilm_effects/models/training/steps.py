@@ -8,7 +8,7 @@ hashable description of their layers, optimiser and loss, therefore share that c
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import keras
@@ -18,9 +18,6 @@ from keras import KerasTensor as Tensor
 Batch = tuple[np.ndarray, Any]  # the inputs, and the arrays that the loss takes as its targets
 Loss = Callable[[Any, Tensor], Tensor]  # takes the targets and the outputs
 State = list[list[Tensor]]  # the trainable weights, the other weights and the optimiser's variables
-
-CPU_STEPS_PER_CALL = 1
-GPU_STEPS_PER_CALL = 50  # a GPU finishes one step sooner than Python can start the next
 
 
 @lru_cache(maxsize=32)
@@ -132,44 +129,20 @@ class TensorFlowStepper(Stepper):
 
 
 class JaxStepper(Stepper):
-    """On a GPU, it collects several steps and takes them in one call.
-
-    The loss that it returns is from the call before the latest, so that reading it does not leave
-    the device idle.
-    """
+    """Keeps the state outside the variables between steps, so that JAX can update it in place."""
 
     def __init__(
         self, model: keras.Model, optimizer: keras.Optimizer, loss: Loss, graph: Hashable
     ) -> None:
-        import jax
-
         super().__init__(model, optimizer, loss)
-        is_cpu = jax.default_backend() == "cpu"
-        self.steps_per_call = CPU_STEPS_PER_CALL if is_cpu else GPU_STEPS_PER_CALL
-        self.take_steps = _compile_once(_jax_steps(model, optimizer, loss), graph, donate_argnums=0)
+        self.step = _compile_once(_jax_step(model, optimizer, loss), graph, donate_argnums=0)
         self.state: State | None = None
-        self.waiting: list[tuple[np.float32, Batch]] = []
-        self.losses = [0.0, 0.0]  # of the last two calls
 
     def __call__(self, rate: float, batch: Batch) -> Tensor:
-        self.waiting.append((np.float32(rate), batch))
-        if len(self.waiting) == self.steps_per_call:
-            self._take_waiting_steps()
-        return self.losses[0]
-
-    def _take_waiting_steps(self) -> None:
-        import jax
-
-        count = len(self.waiting)
-        # A call with fewer steps is filled up, because a new shape would be compiled again.
-        steps = self.waiting + self.waiting[-1:] * (self.steps_per_call - count)
-        stacked = jax.tree.map(lambda *arrays: np.stack(arrays), *steps)
-        self.state, loss = self.take_steps(self.state or _values(self.groups), stacked, count)
-        self.waiting, self.losses = [], [self.losses[1], loss]
+        self.state, loss = self.step(self.state or _values(self.groups), np.float32(rate), batch)
+        return loss
 
     def _current_variables(self) -> list[keras.Variable]:
-        if self.waiting:
-            self._take_waiting_steps()
         variables = super()._current_variables()
         if self.state:
             for variable, value in zip(variables, keras.tree.flatten(self.state), strict=True):
@@ -178,8 +151,8 @@ class JaxStepper(Stepper):
         return variables
 
 
-def _jax_steps(model: keras.Model, optimizer: keras.Optimizer, loss: Loss) -> Callable[..., Any]:
-    """Return a pure function that takes the first `count` of some stacked steps."""
+def _jax_step(model: keras.Model, optimizer: keras.Optimizer, loss: Loss) -> Callable[..., Any]:
+    """Return a pure function that takes one step, and gives the new state and the loss."""
     import jax
 
     def take_step(state: State, rate: Tensor, batch: Batch) -> tuple[State, Tensor]:
@@ -195,20 +168,7 @@ def _jax_steps(model: keras.Model, optimizer: keras.Optimizer, loss: Loss) -> Ca
         weights, slots = optimizer.stateless_apply(slots, gradients, weights)
         return [weights, others, slots], value
 
-    def take_steps(state: State, steps: tuple[Tensor, Batch], count: int) -> tuple[State, Tensor]:
-        size = len(steps[0])
-        if size == 1:
-            return take_step(state, *jax.tree.map(lambda array: array[0], steps))
-
-        def take_if_wanted(before: State, step: Any) -> tuple[State, Tensor]:
-            is_wanted, arguments = step
-            after, value = take_step(before, *arguments)
-            return jax.tree.map(partial(keras.ops.where, is_wanted), after, before), value
-
-        state, values = jax.lax.scan(take_if_wanted, state, (keras.ops.arange(size) < count, steps))
-        return state, values[count - 1]
-
-    return take_steps
+    return take_step
 
 
 def _values(groups: Sequence[Sequence[keras.Variable]]) -> State:
