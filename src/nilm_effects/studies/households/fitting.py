@@ -37,6 +37,7 @@ class HouseRows(NamedTuple):
     house: str
     rows: Rows  # only their bins and aggregate are used
     labelled: Rows | None  # to fine-tune on, with the columns of the training rows
+    label: str  # of the fine-tuning, in messages
 
 
 class FitResult(NamedTuple):
@@ -83,7 +84,7 @@ class CachedModel:
         def predict() -> fit_cache.Prediction:
             model, adapted = self._restore(), {}
             if labelled:
-                label = f"{self.label}, fine-tuned on house {house.house}"
+                label = f"{self.label}, {house.label}"
                 model, found = import_module(ADAPTATION).adapt(model, self.fit, labelled, label)
                 houses = [*self.origin.houses, house.house]
                 self._save(model, self.origin.model_copy(update={"houses": houses}), files.model)

@@ -103,7 +103,8 @@ class TaskRunner:
         for evaluation, (rows, labelled) in tests.items():
             if labelled and self.fit.network.takes_sequences:
                 labelled = replace(labelled, appliance_w=labelled.appliance_w[:, None])
-            houses.append(HouseRows(evaluation.recording.series.house, rows, labelled))
+            name = evaluation.recording.series.house
+            houses.append(HouseRows(name, rows, labelled, f"fine-tuned on house {name}"))
         constant_w = np.nanmedian(np.r_[parts.train.appliance_w, parts.validation.appliance_w])
         for evaluation, result in zip(tests, model.predict(houses), strict=True):
             if result.model and not evaluation.recording.variant.factor:
