@@ -1,4 +1,4 @@
-# The worked example of docs/requirements.md: the fridge in 20 Pecan Street homes, which are in the
+# A requirements study with `fcn`: the fridge in 20 Pecan Street homes, which are in the
 # `table` format at data/pecan/.
 #   make ARGS="--configfile benchmarks/pecan_fcn.yaml"
 run: [fridge]

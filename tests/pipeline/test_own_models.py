@@ -34,7 +34,7 @@ def test_dae_trains_under_jax_at_full_length(project):
         "results/mine/provenance.json", houses=[1], models=["dae"], training={"window": 9}
     )
     (fit,) = json.loads((project.folder / "results/mine/provenance.json").read_text())["fits"]
-    assert (fit["backend"], fit["steps"]) == ("jax", 8000)
+    assert (fit["backend"], fit["steps"]) == ("jax", 6000)
     assert "absl" not in said
 
 

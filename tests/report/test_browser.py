@@ -126,7 +126,8 @@ def test_each_choice_in_the_explorer_draws_what_was_predicted(page, project):
     for name in ("House", "Appliance", "Model", "Day", "Hours"):
         select = page.locator(".explorer label", has_text=name).first.locator("select")
         before = page.get_attribute(".explorer", "data-shown")
-        select.select_option(index=1)
+        # The day stays when the house changes, so it may already be the second in the list.
+        select.select_option(index=0 if select.evaluate("(s) => s.selectedIndex") == 1 else 1)
         page.wait_for_function(
             "(old) => document.querySelector('.explorer').dataset.shown != old", arg=before
         )
