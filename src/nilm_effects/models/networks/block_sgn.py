@@ -11,7 +11,7 @@ from nilm_effects.models.networks.sgn import CONVOLUTIONS, CONVOLUTIONS_LOSE
 from nilm_effects.models.training.block_recipes import BlockFit
 from nilm_effects.models.training.loop import through
 
-FAST_POSITIONS = 120  # the fast recipe's convolutions have a stride of 2 until so few are left
+FAST_POSITIONS = 60  # the fast recipe's convolutions have a stride of 2 until so few are left
 FAST_RANK = 64  # of its dense layer, which is the product of two thin matrices
 HE_NORMAL = scaled_normal(2)
 
