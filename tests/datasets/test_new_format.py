@@ -37,7 +37,8 @@ from nilm_effects.pipeline.stages import STAGES
 from nilm_effects.studies.code_hashes import hash_stage
 from nilm_effects.registry.formats import FORMATS
 
-stages = [module for stage, module in STAGES.items() if stage != "report"]
+# These two only describe finished work, and reach the planner, which knows every format.
+stages = [module for stage, module in STAGES.items() if stage not in ("report", "provenance")]
 readers = [f"nilm_effects.datasets.formats.{name}" for name in FORMATS if name != "toy"]
 print(hash_stage(*stages, *readers))
 """
