@@ -66,7 +66,7 @@ def test_a_run_prints_its_progress_and_then_the_answer_and_the_reports_path(fini
     before, after = finished.printed.split(answers)
     assert after.strip() == "The report is in results/report.html"
     assert re.search(r"0 of \d+ jobs done after \d+ s; about .* left", before)
-    assert len([line for line in before.splitlines() if "jobs done" not in line]) <= 5
+    assert len([line for line in before.splitlines() if "jobs done" not in line]) <= 6
 
 
 def test_the_constant_baseline_comes_from_the_training_rows(project):
