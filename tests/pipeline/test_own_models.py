@@ -29,12 +29,12 @@ def test_fcn_is_trained_once_for_its_appliances_whichever_are_asked_for(project)
     assert project.table("scores").mae[0] == alone != project.table("scores").mae[1]
 
 
-def test_dae_trains_under_jax_at_full_length(project):
+def test_s2p_trains_under_jax_at_full_length(project):
     said = project.run(
-        "results/mine/provenance.json", houses=[1], models=["dae"], training={"window": 9}
+        "results/mine/provenance.json", houses=[1], models=["s2p"], training={"window": 31}
     )
     (fit,) = json.loads((project.folder / "results/mine/provenance.json").read_text())["fits"]
-    assert (fit["backend"], fit["steps"]) == ("jax", 6000)
+    assert (fit["backend"], fit["steps"]) == ("jax", 800)
     assert "absl" not in said
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from nilm_effects.preprocessing.common_grid import common_period_ns
 from nilm_effects.preprocessing.series import Series
-from nilm_effects.studies.households.score import _score_periods
+from nilm_effects.studies.households.score import score_periods
 
 
 def rows_at(periods, seconds):
@@ -20,7 +20,7 @@ def rows_at(periods, seconds):
         power_w = {name: values.to_numpy() for name, values in binned.items()}
         metadata |= {"constant_w": 0, "split": "time"}
         group.append(Series(binned.index.to_numpy() * 10**9, power_w, metadata))
-    return [row for (row,) in _score_periods(group, common_period_ns(periods), {})]
+    return [row for (row,) in score_periods(group, common_period_ns(periods), {})]
 
 
 def readings(seed):
